@@ -1,0 +1,1 @@
+"""The window and the command line. Algorithms live in `covey.core`."""

@@ -1,0 +1,1 @@
+"""The engine. It imports no Qt; `covey.core.api` is the way in for Python callers."""

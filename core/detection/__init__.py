@@ -1,0 +1,1 @@
+"""Finding animals in one frame."""

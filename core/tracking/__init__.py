@@ -1,0 +1,1 @@
+"""Following animals from frame to frame."""
