@@ -62,7 +62,7 @@ class Settings(BaseModel):
             "The lowest detector score that counts as an animal. Raise it if other things are "
             "outlined; lower it if animals are missed.",
         ),
-    ] = 0.0
+    ] = 0.2
     gamma1: Annotated[
         float,
         Field(ge=1e-4, le=1000),
@@ -72,7 +72,7 @@ class Settings(BaseModel):
             "Simplicity",
             "Higher values make the detector rely less on the details of your examples.",
         ),
-    ] = 0.05
+    ] = 0.2
     gamma2: Annotated[
         float,
         Field(ge=0, le=1000),
@@ -82,7 +82,7 @@ class Settings(BaseModel):
             "Smoothness",
             "Higher values give things that look alike more similar detector scores.",
         ),
-    ] = 0.1
+    ] = 3.0
     gamma3: Annotated[
         float,
         Field(ge=1e-3, le=1000),
@@ -158,6 +158,17 @@ class Settings(BaseModel):
             "best window, as Luo and Kim do. Foreground is always assigned jointly.",
         ),
     ] = "joint"
+
+    multitask: Annotated[
+        bool,
+        Wording(
+            "Trackers",
+            "",
+            "Use trackers in contact",
+            "Let the trackers help to tell touching animals apart. Without them, only shape and "
+            "motion decide. Windows always use them.",
+        ),
+    ] = True
 
     knn: Annotated[
         int,

@@ -3,10 +3,12 @@
 import numpy as np
 
 from covey.core.boxes import Box, clip_boxes
+from covey.core.detection.blank import check_not_blank
 from covey.core.errors import CoveyError
 from covey.core.project.edits import Action, Anchor, Draw, Erase, Example, Exchange, ForgetExample
 from covey.core.project.project import Project
 from covey.core.project.rows import END
+from covey.core.video import Video
 
 SMALLEST_BOX_PX = 3
 HIGHEST_IDENTITY = 99_999
@@ -14,12 +16,17 @@ HIGHEST_IDENTITY = 99_999
 SIGHTING_DELAYS_FRAMES = (0, 2, 10, 30)
 
 
-def add_example(project: Project, frame: int, box: Box, is_animal: bool = True) -> Action:
+def example_in(video: Video, frame: int, box: Box, is_animal: bool = True) -> Action:
     """Teach the detector that a box shows an animal, or does not."""
-    box = checked_box(frame, box, project.frame_count, project.size_wh)
-    label = "Add an example" if is_animal else "Mark as not an animal"
-    example = Example(frame=frame, box=box, is_animal=is_animal)
-    return Action(label=label, frame=frame, edits=(example,))
+    box = checked_box(frame, box, len(video), video.size_wh)
+    if is_animal:
+        check_not_blank(video.read(frame), box)
+    return add_example(Example(frame=frame, box=box, is_animal=is_animal))
+
+
+def add_example(example: Example) -> Action:
+    label = "Add an example" if example.is_animal else "Mark as not an animal"
+    return Action(label=label, frame=example.frame, edits=(example,))
 
 
 def remove_example(example: Example) -> Action:

@@ -44,7 +44,7 @@ class Anchor(_Record):
 
 
 class Example(_Record):
-    """This box shows an animal, or something that is not one."""
+    """A box that shows an animal, or something that is not one."""
 
     kind: Literal["example"] = "example"
     frame: int

@@ -41,6 +41,7 @@ class Project:
         self.has_clock: bool = video["has_clock"]
         self.frame_count = len(self.times_s)
         self._video_places = [self.path.parent / place for place in video["places"]]
+        self._settings = Settings.model_validate(database.fact("settings") or {})
         self._overlay: Overlay | None = None
         self._promised_animals: set[int] = set()
 
@@ -100,11 +101,12 @@ class Project:
     @property
     def settings(self) -> Settings:
         """The settings for the next frame to be tracked. A running engine follows changes."""
-        return Settings.model_validate(self.database.fact("settings"))
+        return self._settings
 
     @settings.setter
     def settings(self, settings: Settings) -> None:
         self.database.set_fact("settings", settings.model_dump())
+        self._settings = settings
 
     def settings_history(self) -> dict[int, Settings]:
         """The settings that were really used, by the frame from which they applied."""

@@ -4,21 +4,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from covey.core.detection.candidates import Candidates
+from covey.core.identity.clues import Clues
 from covey.core.project import ROW
-
-
-@dataclass(frozen=True)
-class Candidates:
-    """Boxes ``(n, 4)`` with the detector's score for each; near +1 is an animal, near -1 not."""
-
-    boxes: np.ndarray = field(default_factory=lambda: np.empty((0, 4)))
-    scores: np.ndarray = field(default_factory=lambda: np.empty(0))
-
-    def __len__(self) -> int:
-        return len(self.scores)
-
-    def take(self, which: np.ndarray) -> "Candidates":
-        return Candidates(self.boxes[which], self.scores[which])
 
 
 @dataclass(frozen=True)
@@ -47,5 +35,8 @@ class FrameResult:
     rows: np.ndarray = field(default_factory=lambda: np.empty(0, ROW))
     trackers: dict[int, TrackerView] = field(default_factory=dict)
     """By animal. While tracking foreground, only animals in contact have one."""
+    earlier_rows: np.ndarray = field(default_factory=lambda: np.empty(0, ROW))
+    """Boxes on past frames of animals that have only now been accepted."""
+    clues: Clues = field(default_factory=Clues)
     kept_features: tuple[int, int] | None = None
     """How many features ρ1 left in use and how many there are, if any tracker was solved."""

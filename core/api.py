@@ -1,0 +1,76 @@
+"""Covey for Python callers. The command line is a thin layer over these functions."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from covey.core import evaluation
+from covey.core.boxes import Box
+from covey.core.errors import CoveyError
+from covey.core.evaluation import Scores
+from covey.core.formats import export
+from covey.core.formats.mot import read_mot
+from covey.core.project import PROJECT_SUFFIX, Project, actions
+from covey.core.settings import Settings
+from covey.core.tracking.engine import Engine
+from covey.core.video import open_video
+
+__all__ = ["CoveyError", "Engine", "Project", "Scores", "evaluate", "export", "set_up", "track"]
+
+DrawnBox = tuple[int, Sequence[float]]
+"""A frame number, and ``x, y, w, h``."""
+
+
+def set_up(
+    video: Path | str,
+    boxes: Iterable[DrawnBox],
+    *,
+    project: Path | str | None = None,
+    animals: int | None = None,
+    frames: slice = slice(None),
+    preset: str = "auto",
+    settings: Mapping[str, Any] | None = None,
+) -> Project:
+    """Create a project that is ready to track, by default beside the video.
+
+    Bad input raises `CoveyError` before any file is made.
+    """
+    chosen = Settings.from_preset(preset).changed({"animals": animals, **(settings or {})})
+    with open_video(video) as source:
+        wanted = range(frames.start or 0, len(source) if frames.stop is None else frames.stop)
+        if not 0 <= wanted.start < min(wanted.stop, len(source)):
+            raise CoveyError(
+                f"Frames {wanted.start}:{wanted.stop} hold none of the video's {len(source)}."
+            )
+        examples = [actions.example_in(source, frame, Box(*box)) for frame, box in boxes]
+        if not examples:
+            raise CoveyError("Give at least one box round an animal.")
+        created = Project.create(project or default_project_path(source.path), source, chosen)
+    created.frames = range(wanted.start, min(wanted.stop, created.frame_count))
+    for example in examples:
+        created.do(example)
+    return created
+
+
+def track(project: Project) -> Project:
+    """Track all that is left of a project. To follow it frame by frame, use `Engine.run`."""
+    with Engine(project) as engine:
+        for _ in engine.run():
+            pass
+    return project
+
+
+def evaluate(project: Project, truth: Path | str, body_px: float | None = None) -> Scores:
+    """Score the project's frames against a MOTChallenge truth file."""
+    if body_px is not None and not body_px > 0:
+        raise CoveyError(f"The body length must be above 0 pixels, not {body_px:g}.")
+    rows, frames = read_mot(truth), project.frames
+    if rows["frame"].min() < 0 or rows["frame"].max() >= project.frame_count:
+        raise CoveyError(f"{truth} has frames outside the video's 1 to {project.frame_count}.")
+    rows = rows[(rows["frame"] >= frames.start) & (rows["frame"] < frames.stop)]
+    return evaluation.evaluate(project.rows(frames.start, frames.stop), rows, body_px)
+
+
+def default_project_path(video: Path) -> Path:
+    video = video.resolve()
+    return video.with_name((video.name if video.is_dir() else video.stem) + PROJECT_SUFFIX)

@@ -1,0 +1,177 @@
+"""HOG, LBP and colour histograms of square windows, from cell maps that the windows share.
+
+A picture is first scaled so that an animal fills `WINDOW_PX`. Windows then start every
+`STRIDE_PX`, half a cell, and are named by that grid's ``(row, column)``.
+"""
+
+import cv2
+import numpy as np
+from numba import njit
+
+STRIDE_PX = 4
+CELL_PX = 2 * STRIDE_PX
+WINDOW_CELLS = 4
+WINDOW_PX = WINDOW_CELLS * CELL_PX
+WINDOW_STRIDES = WINDOW_PX // STRIDE_PX
+
+ORIENTATIONS, PATTERNS, COLOUR_BINS = 9, 10, 8
+# Channels of a cell map.
+HOG = 0
+LBP = HOG + ORIENTATIONS
+COLOUR = LBP + PATTERNS
+GREY = COLOUR + 3 * COLOUR_BINS
+GREY_SQUARED = GREY + 1
+CHANNELS = GREY_SQUARED + 1
+
+HOG_LENGTH = (WINDOW_CELLS - 1) ** 2 * 4 * ORIENTATIONS
+HISTOGRAM_LENGTH = GREY - LBP
+FEATURE_LENGTH = HOG_LENGTH + 2 * HISTOGRAM_LENGTH
+# Without a floor, block normalisation blows a blank floor's noise up into texture.
+GRADIENT_NOISE_FLOOR = 4.0
+
+
+def _colour_bins() -> np.ndarray:
+    """Where each luma and chroma value falls among the bins. Natural colours are pale."""
+    level = np.arange(256)
+    luma = level / 255
+    chroma = 0.5 + np.tanh((level - 128) / 24) / 2
+    return (np.stack([luma, chroma, chroma]) * (COLOUR_BINS - 1.001)).astype(np.float32)
+
+
+def _uniform_patterns() -> np.ndarray:
+    """The rotation-invariant uniform class of each 8-bit local binary pattern."""
+    bits = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1)
+    changes = (bits != np.roll(bits, 1, axis=1)).sum(1)
+    return np.where(changes <= 2, bits.sum(1), PATTERNS - 1).astype(np.uint8)
+
+
+_COLOUR_BINS, _UNIFORM_PATTERNS = _colour_bins(), _uniform_patterns()
+
+
+def cell_map(rgb: np.ndarray) -> np.ndarray:
+    """Per-pixel means over the cell that starts at each stride: ``(rows, columns, CHANNELS)``."""
+    ycc = cv2.cvtColor(rgb, cv2.COLOR_RGB2YCrCb)
+    grey = cv2.extractChannel(ycc, 0).astype(np.float32)
+    across = cv2.Sobel(grey, cv2.CV_32F, 1, 0, ksize=1)
+    down = cv2.Sobel(grey, cv2.CV_32F, 0, 1, ksize=1)
+    magnitude, degrees = cv2.cartToPolar(across, down, angleInDegrees=True)
+    codes = _pattern_codes(np.pad(grey, 1))
+    quarters = _sum_quarter_cells(ycc, magnitude, degrees, codes, _COLOUR_BINS, _UNIFORM_PATTERNS)
+    return _join_quarters(quarters)
+
+
+def describe(
+    cells: np.ndarray, windows: np.ndarray, noise_floor: float = GRADIENT_NOISE_FLOOR
+) -> np.ndarray:
+    """Features of the windows at ``(row, column)``, shape ``(n, FEATURE_LENGTH)``.
+
+    HOG with L2-Hys blocks comes first. Then the square roots of the LBP and colour histograms
+    follow, of the whole window and of its middle. Each of the three has about unit length.
+    """
+    features = np.zeros((len(windows), FEATURE_LENGTH), np.float32)
+    _describe(cells, np.ascontiguousarray(windows, np.int64), noise_floor, features)
+    return features
+
+
+@njit(cache=True, nogil=True)
+def _pattern_codes(padded: np.ndarray) -> np.ndarray:
+    """Eight neighbours on a circle of radius 1, the diagonal ones interpolated."""
+    far, side = np.float32(0.5), np.float32(np.sqrt(0.5) - 0.5)
+    codes = np.empty((padded.shape[0] - 2, padded.shape[1] - 2), np.uint8)
+    for y in range(codes.shape[0]):
+        above, level, below = padded[y], padded[y + 1], padded[y + 2]
+        for x in range(codes.shape[1]):
+            centre = level[x + 1]
+            north, south = above[x + 1] - centre, below[x + 1] - centre
+            west, east = level[x] - centre, level[x + 2] - centre
+            codes[y, x] = (
+                (east >= 0)
+                | (far * (above[x + 2] - centre) + side * (north + east) >= 0) << 1
+                | (north >= 0) << 2
+                | (far * (above[x] - centre) + side * (north + west) >= 0) << 3
+                | (west >= 0) << 4
+                | (far * (below[x] - centre) + side * (south + west) >= 0) << 5
+                | (south >= 0) << 6
+                | (far * (below[x + 2] - centre) + side * (south + east) >= 0) << 7
+            )
+    return codes
+
+
+@njit(cache=True, nogil=True)
+def _sum_quarter_cells(
+    ycc: np.ndarray,
+    magnitude: np.ndarray,
+    degrees: np.ndarray,
+    codes: np.ndarray,
+    colour_bins: np.ndarray,
+    patterns: np.ndarray,
+) -> np.ndarray:
+    rows, columns = ycc.shape[0] // STRIDE_PX, ycc.shape[1] // STRIDE_PX
+    sums = np.zeros((rows, columns, CHANNELS), np.float32)
+    for y in range(rows * STRIDE_PX):
+        row = y // STRIDE_PX
+        for x in range(columns * STRIDE_PX):
+            column = x // STRIDE_PX
+            orientation = np.uint32(degrees[y, x] * (ORIENTATIONS / 180) + 1e-4) % ORIENTATIONS
+            sums[row, column, HOG + orientation] += magnitude[y, x]
+            sums[row, column, LBP + patterns[codes[y, x]]] += 1
+            for channel in range(3):
+                place = colour_bins[channel, ycc[y, x, channel]]
+                lower = int(place)
+                index = COLOUR + channel * COLOUR_BINS + lower
+                sums[row, column, index] += lower + 1 - place
+                sums[row, column, index + 1] += place - lower
+            grey = np.float32(ycc[y, x, 0])
+            sums[row, column, GREY] += grey
+            sums[row, column, GREY_SQUARED] += grey * grey
+    return sums
+
+
+@njit(cache=True, nogil=True)
+def _join_quarters(sums: np.ndarray) -> np.ndarray:
+    cells = np.empty((sums.shape[0] - 1, sums.shape[1] - 1, CHANNELS), np.float32)
+    for y in range(cells.shape[0]):
+        for x in range(cells.shape[1]):
+            for c in range(CHANNELS):
+                total = sums[y, x, c] + sums[y, x + 1, c] + sums[y + 1, x, c]
+                cells[y, x, c] = (total + sums[y + 1, x + 1, c]) / np.float32(CELL_PX**2)
+    return cells
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _describe(cells: np.ndarray, windows: np.ndarray, floor: float, features: np.ndarray) -> None:
+    blocks = WINDOW_CELLS - 1
+    for n in range(len(windows)):
+        top, left = windows[n, 0], windows[n, 1]
+        for block in range(blocks**2):
+            y, x = top + 2 * (block // blocks), left + 2 * (block % blocks)
+            start = block * 4 * ORIENTATIONS
+            _normalise_block(cells, y, x, floor, features[n, start : start + 4 * ORIENTATIONS])
+        for cell in range(WINDOW_CELLS**2):
+            down, across = cell // WINDOW_CELLS, cell % WINDOW_CELLS
+            in_middle = np.float32(0 < down < blocks and 0 < across < blocks)
+            for c in range(HISTOGRAM_LENGTH):
+                share = cells[top + 2 * down, left + 2 * across, LBP + c]
+                features[n, HOG_LENGTH + c] += share / WINDOW_CELLS**2
+                features[n, HOG_LENGTH + HISTOGRAM_LENGTH + c] += in_middle * share / 4
+        for c in range(2 * HISTOGRAM_LENGTH):
+            histograms = 2 if c % HISTOGRAM_LENGTH < PATTERNS else 6
+            features[n, HOG_LENGTH + c] = np.sqrt(features[n, HOG_LENGTH + c] / histograms)
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _normalise_block(cells: np.ndarray, y: int, x: int, floor: float, block: np.ndarray) -> None:
+    energy = np.float32(0)
+    for cell in range(4):
+        for o in range(ORIENTATIONS):
+            value = cells[y + 2 * (cell // 2), x + 2 * (cell % 2), HOG + o]
+            block[cell * ORIENTATIONS + o] = value
+            energy += value * value
+    ceiling, clipped = np.float32(0.2 * np.sqrt(energy)), np.float32(0)
+    for i in range(len(block)):
+        block[i] = min(block[i], ceiling)
+        clipped += block[i] * block[i]
+    strength = energy / (energy + floor**2 + 1e-12)
+    scale = np.float32(np.sqrt(strength / (clipped + 1e-12)) / (WINDOW_CELLS - 1))
+    for i in range(len(block)):
+        block[i] *= scale

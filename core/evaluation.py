@@ -1,0 +1,140 @@
+"""Scores against ground truth: CLEAR MOT, IDF1 and HOTA, as TrackEval defines them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from covey.core.boxes import centres_xy, iou
+from covey.core.errors import CoveyError
+
+MATCH = 0.5
+HOTA_THRESHOLDS = np.arange(0.05, 0.99, 0.05)
+EPSILON = np.finfo(float).eps
+
+
+@dataclass(frozen=True)
+class Scores:
+    """Percentages, but for `switches` and `tracks`. MT and ML are shares of the true tracks."""
+
+    mota: float
+    motp: float
+    recall: float
+    precision: float
+    mostly_tracked: float
+    mostly_lost: float
+    switches: int
+    idf1: float
+    hota: float
+    tracks: int
+
+
+@dataclass(frozen=True)
+class _Frame:
+    true_ids: np.ndarray
+    found_ids: np.ndarray
+    similarity: np.ndarray
+
+
+def evaluate(found: np.ndarray, truth: np.ndarray, body_px: float | None = None) -> Scores:
+    """Compare two arrays of rows. True rows of confidence 0 are unknown and ignored.
+
+    Boxes match at an IoU of 0.5 or, given `body_px`, with centres within half of that.
+    """
+    if len(np.unique(truth[["frame", "animal"]])) < len(truth):
+        raise CoveyError("The truth has one identity twice in a frame.")
+    if not truth["confidence"].any():
+        raise CoveyError("The truth has no boxes on the tracked frames.")
+    frames = _frames(found, truth, body_px)
+    true_counts = np.bincount(np.concatenate([frame.true_ids for frame in frames]))
+    found_counts = np.bincount(np.concatenate([frame.found_ids for frame in frames]), minlength=1)
+    true_total, found_total = true_counts.sum(), found_counts.sum()
+
+    hits, overlap, switches = _clear(frames, len(true_counts))
+    matched = hits.sum()
+    coverage = hits[true_counts > 0] / true_counts[true_counts > 0]
+    together = np.zeros((len(true_counts), len(found_counts)))
+    for frame in frames:
+        together[np.ix_(frame.true_ids, frame.found_ids)] += frame.similarity >= MATCH
+    identified = together[linear_sum_assignment(-together)].sum()
+    return Scores(
+        mota=float(100 * (2 * matched - found_total - switches) / true_total),
+        motp=float(100 * overlap / max(matched, 1)),
+        recall=float(100 * matched / true_total),
+        precision=float(100 * matched / max(found_total, 1)),
+        mostly_tracked=float(100 * np.mean(coverage > 0.8)),
+        mostly_lost=float(100 * np.mean(coverage < 0.2)),
+        switches=switches,
+        idf1=float(200 * identified / (true_total + found_total)),
+        hota=100 * _hota(frames, true_counts, found_counts),
+        tracks=len(np.unique(found["animal"])),
+    )
+
+
+def _frames(found: np.ndarray, truth: np.ndarray, body_px: float | None) -> list[_Frame]:
+    numbers = np.union1d(found["frame"], truth["frame"])
+
+    def by_frame(rows: np.ndarray) -> list[np.ndarray]:
+        rows = rows[np.argsort(rows["frame"], kind="stable")]
+        rows["animal"] = np.unique(rows["animal"], return_inverse=True)[1]
+        return np.split(rows, np.searchsorted(rows["frame"], numbers[1:]))
+
+    frames = []
+    for true, ours in zip(by_frame(truth), by_frame(found), strict=True):
+        if body_px:
+            offsets = centres_xy(true["box"])[:, None] - centres_xy(ours["box"])
+            similarity = (1 - np.linalg.norm(offsets, axis=2) / body_px).clip(0)
+        else:
+            similarity = iou(true["box"], ours["box"])
+        # An unknown row excuses the one box that is matched to it.
+        known, kept = true["confidence"] != 0, np.ones(len(ours), bool)
+        i, j = linear_sum_assignment(-similarity)
+        kept[j[~known[i] & (similarity[i, j] >= (EPSILON if body_px else MATCH))]] = False
+        similarity = similarity[known][:, kept]
+        frames.append(_Frame(true["animal"][known], ours["animal"][kept], similarity))
+    return frames
+
+
+def _clear(frames: list[_Frame], true_tracks: int) -> tuple[np.ndarray, float, int]:
+    """Matches per true track, their total similarity, and the identity switches."""
+    hits, overlap, switches = np.zeros(true_tracks), 0.0, 0
+    latest, on_last_frame = np.full(true_tracks, -1), np.full(true_tracks, -1)
+    for frame in frames:
+        if not frame.similarity.size:
+            continue
+        continues = on_last_frame[frame.true_ids, None] == frame.found_ids
+        gain = (1000 * continues + frame.similarity) * (frame.similarity >= MATCH - EPSILON)
+        i, j = linear_sum_assignment(-gain)
+        i, j = i[gain[i, j] > 0], j[gain[i, j] > 0]
+        true, found = frame.true_ids[i], frame.found_ids[j]
+        switches += int(np.sum((latest[true] >= 0) & (latest[true] != found)))
+        hits[true] += 1
+        overlap += frame.similarity[i, j].sum()
+        on_last_frame[:] = -1
+        latest[true] = on_last_frame[true] = found
+    return hits, overlap, switches
+
+
+def _hota(frames: list[_Frame], true_counts: np.ndarray, found_counts: np.ndarray) -> float:
+    either = true_counts[:, None] + found_counts
+    shared = np.zeros(either.shape)
+    for frame in frames:
+        near = frame.similarity
+        rivals = near.sum(0) + near.sum(1)[:, None] - near
+        shared[np.ix_(frame.true_ids, frame.found_ids)] += near / np.maximum(rivals, EPSILON)
+    alignment = shared / np.maximum(either - shared, EPSILON)
+
+    pairs, similarities = [], []
+    for frame in frames:
+        gain = alignment[np.ix_(frame.true_ids, frame.found_ids)] * frame.similarity
+        i, j = linear_sum_assignment(-gain)
+        pairs.append(frame.true_ids[i] * len(found_counts) + frame.found_ids[j])
+        similarities.append(frame.similarity[i, j])
+    pair, similarity = np.concatenate(pairs), np.concatenate(similarities)
+
+    scores = []
+    for threshold in HOTA_THRESHOLDS:
+        which, hits = np.unique(pair[similarity >= threshold - EPSILON], return_counts=True)
+        association = np.sum(hits**2 / (either.ravel()[which] - hits))
+        scores.append(np.sqrt(association / (true_counts.sum() + found_counts.sum() - hits.sum())))
+    return float(np.mean(scores))

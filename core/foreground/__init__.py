@@ -1,0 +1,1 @@
+"""Telling animals from the scene behind them, for fixed cameras."""

@@ -1,0 +1,83 @@
+"""A look at frames from all over the video, to learn what stays put."""
+
+import cv2
+import numpy as np
+
+from covey.core.boxes import as_boxes
+from covey.core.foreground.distortion import BLACK_LEVEL
+from covey.core.foreground.lighting import local_gain
+from covey.core.foreground.steadying import STILL, Steadier
+from covey.core.video import Video
+
+SURVEYED_FRAMES = 21
+BODY_WORK_PX = 30  # pictures are shrunk by a whole factor, leaving animals at least this long
+CHANGED_LEVELS = 20
+UNUSABLE_GAIN = 3  # a frame this much darker or brighter than usual shows nothing
+
+
+def shrink_factor(drawn: np.ndarray) -> int:
+    return max(int(np.median(as_boxes(drawn)[:, 2:].max(1)) / BODY_WORK_PX), 1)
+
+
+def shrunk(picture: np.ndarray, factor: int) -> np.ndarray:
+    height, width = (max(side // factor, 1) for side in picture.shape[:2])
+    whole = picture[: height * factor, : width * factor]
+    return (
+        whole if factor == 1 else cv2.resize(whole, (width, height), interpolation=cv2.INTER_AREA)
+    )
+
+
+def grey(rgb: np.ndarray) -> np.ndarray:
+    return cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
+
+
+def ranked(images: list[np.ndarray]) -> list[np.ndarray]:
+    """The images with each pixel sorted along the list, many times faster than `np.sort`."""
+    result = list(images)
+    for newest in range(1, len(result)):
+        for upper in range(newest, 0, -1):
+            pair = result[upper - 1], result[upper]
+            result[upper - 1], result[upper] = np.minimum(*pair), np.maximum(*pair)
+    return result
+
+
+class Survey:
+    """Sample pictures at working size, steadied and evenly lit, and their statistics."""
+
+    def __init__(self, video: Video, frames: range, factor: int, body_px: float) -> None:
+        self.factor, self.body_px = factor, body_px / factor
+        self.frames = video.spread(SURVEYED_FRAMES, frames)
+        self.pictures = [shrunk(video.read(frame), factor) for frame in self.frames]
+        self.median = _median(self.pictures)
+
+        steadier = Steadier(self.median)
+        motions = [steadier.motion(picture) for picture in self.pictures]
+        self.shakes = any(motion is not STILL for motion in motions)
+        steadied = list(map(steadier.steadied, self.pictures, motions))
+        relit = [picture for picture in map(self.relit, steadied) if picture is not None]
+        ranks = ranked(relit or steadied)
+        self.median = ranks[len(ranks) // 2]
+        self.darkest, self.brightest = ranks[0], ranks[-1]
+        self.steadier = Steadier(self.median)
+
+        changes = [grey(cv2.absdiff(picture, self.median)) for picture in relit or steadied]
+        self.noise = cv2.blur(_median(changes).astype(np.float32), (3, 3)) * 1.48
+        """Each pixel's standard deviation, in grey levels, not counting passing animals."""
+        self.changed_share = float(np.median([np.mean(c > CHANGED_LEVELS) for c in changes]))
+
+    def motion(self, picture: np.ndarray) -> np.ndarray:
+        """How the camera has moved, looked for only if it did in the sample."""
+        return self.steadier.motion(picture) if self.shakes else STILL
+
+    def relit(self, picture: np.ndarray) -> np.ndarray | None:
+        """The picture under the median's light, or None if it is blacked out or flared."""
+        ratio = (grey(picture) + BLACK_LEVEL) / (grey(self.median) + BLACK_LEVEL)
+        gain = local_gain(ratio, self.body_px)
+        if not 1 / UNUSABLE_GAIN < gain.mean() < UNUSABLE_GAIN:
+            return None
+        lifted = cv2.divide(picture + BLACK_LEVEL, cv2.merge([gain, gain, gain]))
+        return cv2.convertScaleAbs(np.maximum(lifted - BLACK_LEVEL, 0))
+
+
+def _median(images: list[np.ndarray]) -> np.ndarray:
+    return ranked(images)[len(images) // 2]

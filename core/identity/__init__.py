@@ -1,0 +1,1 @@
+"""Who is who: recognising animals after contact or absence."""
