@@ -1,15 +1,15 @@
 """Covey for Python callers. The command line is a thin layer over these functions."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from covey.core import evaluation
 from covey.core.boxes import Box
 from covey.core.errors import CoveyError
 from covey.core.evaluation import Scores
+from covey.core.evaluation import evaluate_project as evaluate
 from covey.core.formats import export
-from covey.core.formats.mot import read_mot
 from covey.core.project import PROJECT_SUFFIX, Project, actions
 from covey.core.settings import Settings
 from covey.core.tracking.engine import Engine
@@ -55,20 +55,9 @@ def set_up(
 def track(project: Project) -> Project:
     """Track all that is left of a project. To follow it frame by frame, use `Engine.run`."""
     with Engine(project) as engine:
-        for _ in engine.run():
+        for _ in chain(engine.run(), engine.settle()):
             pass
     return project
-
-
-def evaluate(project: Project, truth: Path | str, body_px: float | None = None) -> Scores:
-    """Score the project's frames against a MOTChallenge truth file."""
-    if body_px is not None and not body_px > 0:
-        raise CoveyError(f"The body length must be above 0 pixels, not {body_px:g}.")
-    rows, frames = read_mot(truth), project.frames
-    if rows["frame"].min() < 0 or rows["frame"].max() >= project.frame_count:
-        raise CoveyError(f"{truth} has frames outside the video's 1 to {project.frame_count}.")
-    rows = rows[(rows["frame"] >= frames.start) & (rows["frame"] < frames.stop)]
-    return evaluation.evaluate(project.rows(frames.start, frames.stop), rows, body_px)
 
 
 def default_project_path(video: Path) -> Path:

@@ -1,12 +1,15 @@
 """Scores against ground truth: CLEAR MOT, IDF1 and HOTA, as TrackEval defines them."""
 
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
+from pathlib import Path
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from covey.core.boxes import centres_xy, iou
 from covey.core.errors import CoveyError
+from covey.core.formats.mot import read_mot
+from covey.core.project import Project
 
 MATCH = 0.5
 HOTA_THRESHOLDS = np.arange(0.05, 0.99, 0.05)
@@ -28,12 +31,39 @@ class Scores:
     hota: float
     tracks: int
 
+    def named(self) -> dict[str, float]:
+        """The scores under their usual names."""
+        names = (
+            "MOTA",
+            "MOTP",
+            "recall",
+            "precision",
+            "MT",
+            "ML",
+            "switches",
+            "IDF1",
+            "HOTA",
+            "tracks",
+        )
+        return dict(zip(names, astuple(self), strict=True))
+
 
 @dataclass(frozen=True)
 class _Frame:
     true_ids: np.ndarray
     found_ids: np.ndarray
     similarity: np.ndarray
+
+
+def evaluate_project(project: Project, truth: Path | str, body_px: float | None = None) -> Scores:
+    """Score the project's frames against a MOTChallenge truth file."""
+    if body_px is not None and not body_px > 0:
+        raise CoveyError(f"The body length must be above 0 pixels, not {body_px:g}.")
+    rows, frames = read_mot(truth), project.frames
+    if rows["frame"].min() < 0 or rows["frame"].max() >= project.frame_count:
+        raise CoveyError(f"{truth} has frames outside the video's 1 to {project.frame_count}.")
+    rows = rows[(rows["frame"] >= frames.start) & (rows["frame"] < frames.stop)]
+    return evaluate(project.rows(frames.start, frames.stop), rows, body_px)
 
 
 def evaluate(found: np.ndarray, truth: np.ndarray, body_px: float | None = None) -> Scores:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
@@ -42,13 +42,14 @@ class Settings(BaseModel):
         ),
     ] = None
     proposals: Annotated[
-        Literal["auto", "foreground", "windows"],
+        Literal["auto", "foreground", "windows", "background-model"],
         Wording(
             "Scene",
             "",
             "Look for animals in",
             "Foreground is what differs from the empty scene, and needs a fixed camera. "
-            "Windows scan the whole picture. Auto picks by probing the video.",
+            "Windows scan the whole picture. Auto picks one by probing the video. "
+            "Background model runs Lu et al.'s method on its own.",
         ),
     ] = "auto"
 
@@ -192,6 +193,75 @@ class Settings(BaseModel):
         ),
     ] = 1.0
 
+    sparse: Annotated[
+        bool,
+        Wording(
+            "Identity",
+            "",
+            "Recognise while tracking",
+            "Use sparse representation to say who came out of a contact or back into view.",
+        ),
+    ] = True
+    resolve: Annotated[
+        bool,
+        Wording(
+            "Identity",
+            "",
+            "Settle over the whole video",
+            "When tracking ends, weigh looks and motion from start to finish to mend swaps and "
+            "short gaps. Your corrections stay as they are.",
+        ),
+    ] = True
+    novelty: Annotated[
+        float,
+        Field(ge=0, le=1),
+        Wording(
+            "Identity",
+            "γ",
+            "Novelty threshold",
+            "An animal is taken for new if no known one explains more than this share of its "
+            "look. Raise it if newcomers get old identities.",
+        ),
+    ] = 0.6
+    sparsity: Annotated[
+        float,
+        Field(ge=1e-4, le=0.9),
+        Wording(
+            "Identity",
+            "λ",
+            "Sparsity",
+            "Higher values explain each look with fewer stored samples. OMP ignores it.",
+        ),
+    ] = 0.05
+    position_weight: Annotated[
+        float,
+        Field(ge=0, le=100),
+        Wording(
+            "Identity",
+            "",
+            "Weight of position",
+            "How much being near an animal's last place counts beside looking like it.",
+        ),
+    ] = 1.0
+    solver: Annotated[
+        Literal["lars", "omp", "group-omp"],
+        Wording(
+            "Identity",
+            "",
+            "Solver",
+            "LARS and OMP pick single samples; group OMP picks whole animals.",
+        ),
+    ] = "lars"
+    decision: Annotated[
+        Literal["residual", "coefficient"],
+        Wording(
+            "Identity",
+            "",
+            "Decide by",
+            "Name the animal whose samples leave the least error, or that have the most weight.",
+        ),
+    ] = "residual"
+
     @classmethod
     def from_preset(cls, name: str) -> Self:
         if name not in presets():
@@ -215,6 +285,21 @@ class Settings(BaseModel):
         ends = [getattr(note, end) for end in ("ge", "le") for note in notes if hasattr(note, end)]
         return (ends[0], ends[1]) if ends else None
 
+    @classmethod
+    def kind(cls, name: str) -> type | tuple[str, ...]:
+        """`bool`, `int` or `float`, or the words to choose from."""
+        annotation = cls.model_fields[name].annotation
+        options = get_args(annotation) or (annotation,)
+        return options if get_origin(annotation) is Literal else options[0]
+
+    @classmethod
+    def allowed(cls, name: str) -> str:
+        """The values that a parameter takes, in words."""
+        kind = cls.kind(name)
+        if limits := cls.limits(name):
+            return f"a {'whole ' * (kind is int)}number from {limits[0]:g} to {limits[1]:g}"
+        return f"one of {', '.join(kind)}" if isinstance(kind, tuple) else "true or false"
+
     def changed(self, changes: Mapping[str, Any]) -> Self:
         """A checked copy with some values replaced. Values may be text, as typed."""
         wordings, values = self.wordings(), self.model_dump()
@@ -230,11 +315,9 @@ class Settings(BaseModel):
         except ValidationError as error:
             problem = error.errors()[0]
             name = str(problem["loc"][0])
-            wanted = problem["msg"].removeprefix("Input should be ")
-            if limits := self.limits(name):
-                whole = type(self).model_fields[name].annotation in (int, int | None)
-                wanted = f"a {'whole ' * whole}number from {limits[0]:g} to {limits[1]:g}"
-            raise CoveyError(f"{name} must be {wanted}, not {problem['input']}.") from None
+            raise CoveyError(
+                f"{name} must be {self.allowed(name)}, not {problem['input']}."
+            ) from None
 
 
 @cache

@@ -1,5 +1,8 @@
 """The detector: what it has been taught, and its scores."""
 
+from copy import copy
+from typing import Self
+
 import numpy as np
 
 from covey.core.detection.graph import knn_adjacency, laplacian
@@ -31,8 +34,15 @@ class Detector:
         self._animals = self._others = taught[:0]
         # Centring shortens the trackers' solves severalfold.
         self._mean = (taught[taught_labels > 0].mean(0) + taught[taught_labels < 0].mean(0)) / 2
-        self._trained_with: tuple[float, ...] = ()
-        self._weights = np.zeros(0, np.float32)
+        self._trained: dict[
+            tuple[float, ...], np.ndarray
+        ] = {}  # shared with copies until they learn
+
+    def learner(self) -> Self:
+        """A copy to retrain, which leaves this one as the examples taught it."""
+        other = copy(self)
+        other._random = np.random.default_rng(0)
+        return other
 
     def centred(self, features: np.ndarray) -> np.ndarray:
         """Features as the detector and trackers take them: centred, then a constant for bias."""
@@ -44,9 +54,9 @@ class Detector:
         """``w0``, trained again only if the samples or its settings have changed."""
         s = settings
         wanted = (s.gamma1, s.gamma2, s.gamma3, s.knn, s.kernel_width)
-        if wanted != self._trained_with:
-            self._weights, self._trained_with = self._train(settings), wanted
-        return self._weights
+        if wanted not in self._trained:
+            self._trained[wanted] = self._train(settings)
+        return self._trained[wanted]
 
     def score(self, features: np.ndarray, settings: Settings) -> np.ndarray:
         weights = self.weights(settings)
@@ -58,7 +68,7 @@ class Detector:
         self._others = self._refreshed(self._others, others)
         if len(unlabelled):
             self._unlabelled = self._some(unlabelled, MOST_UNLABELLED)
-        self._trained_with = ()
+        self._trained = {}
 
     def _refreshed(self, old: np.ndarray, new: np.ndarray) -> np.ndarray:
         new = self._some(new, max(REMEMBERED_PER_CLASS // 3, REMEMBERED_PER_CLASS - len(old)))

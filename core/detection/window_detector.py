@@ -1,6 +1,8 @@
 """Luo and Kim's generic detector (their section 3.2), taught by the user's boxes."""
 
 from collections.abc import Mapping
+from copy import copy
+from typing import Self
 
 import cv2
 import numpy as np
@@ -48,6 +50,12 @@ class WindowDetector:
         cues = [self._cues(pyramids[e.frame], np.array(e.box)) for e in animals]
         self._thresholds = rejecters.learn_thresholds(np.array(cues))
         self.detector = self._teach(pictures, pyramids)
+
+    def learner(self) -> Self:
+        """A copy whose detector can be retrained apart from this one's."""
+        other = copy(self)
+        other.detector, other._random = self.detector.learner(), np.random.default_rng(0)
+        return other
 
     def pyramid(self, picture: np.ndarray) -> WindowPyramid:
         return WindowPyramid(picture, self._sizes_wh)

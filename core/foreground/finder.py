@@ -1,7 +1,9 @@
 """Finding animals among the foreground of a fixed camera, taught by the user's boxes."""
 
 from collections.abc import Mapping
+from copy import copy
 from dataclasses import dataclass, replace
+from typing import Self
 
 import cv2
 import numpy as np
@@ -27,6 +29,7 @@ CLUMP_AREA = 1.45
 MOST_IN_A_CLUMP = 40
 CLUMP_MISFIT = 0.45  # per body; above it the blob is something else, such as a hand
 STILL_LIKENESS = 0.8
+BARED_SHARE = 0.35
 MOST_HARVESTED = 40
 OFF_CENTRE = np.array([(0, 3), (0, -3), (3, 0), (-3, 0), (3, 3), (-3, -3)])
 
@@ -37,12 +40,12 @@ class NoForegroundError(CoveyError):
 
 @dataclass(frozen=True)
 class Found:
-    """Something that may be an animal, and the blob that it is all or part of."""
+    """Something that may be an animal, and its blob if it is the whole of one."""
 
     body: Body
     box: np.ndarray
     score: float
-    label: int
+    blob: np.void | None = None
 
 
 class BodyFinder:
@@ -59,6 +62,13 @@ class BodyFinder:
         self._learn_scene(survey)
         self.surveyed = [self.scene.segment_shrunk(picture) for picture in survey.pictures]
         self.detector = self._teach()
+
+    def learner(self) -> Self:
+        """A copy whose floor and detector can follow a run, apart from this one's."""
+        other = copy(self)
+        other.scene, other.detector = copy(self.scene), self.detector.learner()
+        other._random = np.random.default_rng(0)
+        return other
 
     def _learn_scene(self, survey: Survey) -> None:
         animals = [self._sighting(survey, e) for e in self._examples if e.is_animal]
@@ -92,7 +102,8 @@ class BodyFinder:
         still = Scene(survey, painted, contrast, self.usual.area, drawn.width).segment_shrunk(
             survey.median
         )
-        floor = _painted_over(floor, painted, still, self._motionless(still))
+        resting = self._motionless(still) + self._shifting(still)
+        floor = _painted_over(floor, painted, still, resting)
         for example in self._examples:
             if not example.is_animal:
                 where = floors.box_slices(self._sighting(survey, example)[1], 2)
@@ -147,6 +158,16 @@ class BodyFinder:
             if shared > STILL_LIKENESS * np.maximum(body.template, usual.template).sum():
                 found.append(blob)
         return found
+
+    def _shifting(self, still: Foreground) -> list[np.void]:
+        """The things in the usual picture that have moved off a good part of their place."""
+        bared = self.scene.segment_shrunk(self.scene.survey.median).blobs.labels > 0
+        blobs = still.blobs.table
+        counts = np.bincount(still.blobs.labels[bared], minlength=still.blobs.labels.max() + 1)
+        sized = (blobs["area"] > ALIKE_AREA[0] * self.usual.area) & (
+            blobs["area"] < 3 * self.usual.area
+        )
+        return list(blobs[sized & (counts[blobs["label"]] > BARED_SHARE * blobs["area"])])
 
     def _teach(self) -> Detector:
         animals, others, denied, unlabelled = [], [], [], []
@@ -238,7 +259,12 @@ class BodyFinder:
         poses = np.array([body.pose for body, _, _ in parts]).reshape(-1, 4)
         scores = self.detector.score(self.describe(frame, poses), settings).tolist()
         return [
-            Found(body, box, score - self._oddness(body, blob), int(blob["label"]))
+            Found(
+                body,
+                box,
+                score - self._oddness(body, blob),
+                blob if body.area == blob["area"] else None,
+            )
             for (body, box, blob), score in zip(parts, scores, strict=True)
         ]
 

@@ -12,7 +12,7 @@ CORE_QUANTILE = 0.75
 # A second cue is used if it is this strong in the box beside the first.
 OPPOSITE_SHARE = 0.35
 CHROMA_SHARE = 0.2
-OUTLINES = np.arange(0.25, 0.56, 0.05)
+OUTLINES = np.arange(0.15, 0.56, 0.05)
 SHARP_SHARE = 0.88
 WIDEST_GAP_BODIES = 0.2
 WHOLE_SHARE = 0.8

@@ -46,6 +46,11 @@ class Foreground:
     factor: int
     motion: np.ndarray
 
+    def is_whole(self, boxes: np.ndarray) -> np.ndarray:
+        """Which boxes are clear of the picture's edge."""
+        far = boxes[:, :2] + boxes[:, 2:]
+        return (boxes[:, :2] > 0).all(1) & (far < self.evidence.shape[::-1]).all(1)
+
     def to_source(self, points_xy: np.ndarray) -> np.ndarray:
         """Pixel centres here, as positions in the source picture."""
         return (points_xy @ self.motion[:, :2].T + self.motion[:, 2] + 0.5) * self.factor

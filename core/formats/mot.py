@@ -15,10 +15,19 @@ ORIGIN_XYWH = np.array([1, 1, 0, 0])
 
 
 def write_mot(project: Project, file: TextIO) -> None:
-    line = "%d,%d,%.2f,%.2f,%.2f,%.2f,%.3f,-1,-1,-1\n"
     for rows in project.row_chunks():
-        columns = [rows["frame"] + 1, rows["animal"], rows["box"] + ORIGIN_XYWH, rows["confidence"]]
-        file.writelines(line % tuple(values) for values in np.column_stack(columns).tolist())
+        _write_rows(rows, file, ending="%.3f,-1,-1,-1")
+
+
+def write_mot_truth(rows: np.ndarray, file: TextIO) -> None:
+    """Rows as ground truth, in which a confidence of 0 marks a box to ignore."""
+    _write_rows(rows, file, ending="%d,1,1")
+
+
+def _write_rows(rows: np.ndarray, file: TextIO, ending: str) -> None:
+    line = f"%d,%d,%.2f,%.2f,%.2f,%.2f,{ending}\n"
+    columns = [rows["frame"] + 1, rows["animal"], rows["box"] + ORIGIN_XYWH, rows["confidence"]]
+    file.writelines(line % tuple(values) for values in np.column_stack(columns).tolist())
 
 
 def read_mot(path: Path | str) -> np.ndarray:

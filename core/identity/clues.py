@@ -18,7 +18,7 @@ class Look(NamedTuple):
 class Encounter(NamedTuple):
     """Two fragments may have traded animals just before this frame.
 
-    `doubt` is minus the log odds that they did, by motion and the trackers alone.
+    `doubt` is minus the log odds that they did, by what was seen around that moment.
     """
 
     frame: int
@@ -27,13 +27,23 @@ class Encounter(NamedTuple):
     doubt: float
 
 
+class Renaming(NamedTuple):
+    """From this frame on, a fragment is this animal. Animal 0 means that it is none."""
+
+    fragment: int
+    frame: int
+    animal: int
+
+
 @dataclass
 class Clues:
-    """Looks and encounters."""
+    """Looks and encounters, and the renamings that the live pass has already made."""
 
     looks: list[Look] = field(default_factory=list)
     encounters: list[Encounter] = field(default_factory=list)
+    renamings: list[Renaming] = field(default_factory=list)
 
     def extend(self, other: "Clues") -> None:
         self.looks += other.looks
         self.encounters += other.encounters
+        self.renamings += other.renamings

@@ -19,9 +19,12 @@ SCHEMA = (
     "CREATE TABLE facts (name TEXT PRIMARY KEY, json TEXT NOT NULL)",
     "CREATE TABLE settings (frame INTEGER PRIMARY KEY, json TEXT NOT NULL)",
     "CREATE TABLE history (id INTEGER PRIMARY KEY, json TEXT NOT NULL, undone INTEGER NOT NULL)",
-    """CREATE TABLE fragments (
-        id INTEGER PRIMARY KEY, animal INTEGER NOT NULL,
-        start INTEGER NOT NULL, stop INTEGER NOT NULL)""",
+    "CREATE TABLE fragments (id INTEGER PRIMARY KEY, start INTEGER, stop INTEGER)",
+    """CREATE TABLE identities (
+        fragment INTEGER, start INTEGER, animal INTEGER, margin REAL, settled INTEGER,
+        PRIMARY KEY (fragment, start, settled)) WITHOUT ROWID""",
+    "CREATE TABLE looks (fragment INTEGER, start INTEGER, stop INTEGER, vector BLOB)",
+    "CREATE TABLE encounters (frame INTEGER, first INTEGER, second INTEGER, doubt REAL)",
     """CREATE TABLE boxes (
         frame INTEGER, fragment INTEGER, x REAL, y REAL, w REAL, h REAL,
         centroid_x REAL, centroid_y REAL, heading REAL, confidence REAL, origin INTEGER,

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from covey.core.project.edits import Anchor, Draw, Edit, Erase, Exchange
-from covey.core.project.rows import ROW, Origin, make_rows
+from covey.core.project.rows import END, ROW, Origin, make_rows
 
 
 @dataclass
@@ -72,11 +72,28 @@ class Overlay:
         known = np.minimum(animals, len(inverse) - 1)
         return np.where(animals < len(inverse), inverse[known], animals)
 
-    def turning_points(self) -> np.ndarray:
-        """The frames at which the edits' effect changes."""
-        erased = [end for spans in self._erased.values() for span in spans for end in span]
+    def apply_to_spans(self, spans: np.ndarray) -> np.ndarray:
+        """Correct rows of ``fragment, animal, start, stop``. The result is sorted by start."""
+        erased = [end for ranges in self._erased.values() for ends in ranges for end in ends]
         drawn = self._drawn["frame"]
-        return np.unique(np.concatenate([self._starts, erased, drawn, drawn + 1])).astype(int)
+        cuts = np.unique(np.concatenate([self._starts, erased, drawn, drawn + 1, [END]])).astype(
+            int
+        )
+        # Between cuts the edits treat all of a span's boxes alike, so one row stands for each.
+        first_cut = np.searchsorted(cuts, spans[:, 2], "right")
+        counts = np.searchsorted(cuts, spans[:, 3]) - first_cut + 1
+        fragment, animal, start, stop = np.repeat(spans, counts, axis=0).T
+        nth = np.arange(len(start)) - np.repeat(counts.cumsum() - counts, counts)
+        next_cut = np.repeat(first_cut, counts) + nth
+        heads = np.zeros(len(start), ROW)
+        heads["fragment"], heads["animal"] = fragment, animal
+        heads["frame"] = np.where(nth, cuts[next_cut - 1], start)
+        heads["confidence"] = (
+            np.minimum(cuts[next_cut], stop) - heads["frame"]
+        )  # carries the length
+        heads = self.apply(heads, 0, END)
+        stops = heads["frame"] + heads["confidence"].astype(int)
+        return np.column_stack([heads["fragment"], heads["animal"], heads["frame"], stops])
 
     def _unerased(self, rows: np.ndarray) -> np.ndarray:
         keep = np.ones(len(rows), bool)

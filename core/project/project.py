@@ -9,6 +9,9 @@ from typing import Self
 import numpy as np
 
 from covey.core.errors import CoveyError
+from covey.core.identity.census import Census
+from covey.core.identity.clues import Clues
+from covey.core.project.clue_store import ClueStore
 from covey.core.project.database import Database
 from covey.core.project.edits import Action, Draw, Example, Exchange, ForgetExample
 from covey.core.project.history import History
@@ -32,6 +35,7 @@ class Project:
         self.path = database.path
         self.database = database
         self.tracked = TrackedBoxes(database)
+        self.clues = ClueStore(database)
         self.history = History(database)
         video = database.fact("video")
         if video is None:
@@ -153,24 +157,7 @@ class Project:
     def spans(self) -> np.ndarray:
         """Where each animal has boxes: columns ``fragment, animal, start, stop``, by start."""
         with self.database.lock:
-            overlay, fragments = self.overlay, self.tracked.fragments()
-        # Between turning points an edit treats all of a fragment's boxes alike, so one row
-        # can stand for each piece.
-        cuts = np.append(overlay.turning_points(), END)
-        first_cut = np.searchsorted(cuts, fragments[:, 2], "right")
-        pieces = np.searchsorted(cuts, fragments[:, 3]) - first_cut + 1
-        fragment, animal, start, _ = np.repeat(fragments, pieces, axis=0).T
-        nth = np.arange(len(start)) - np.repeat(pieces.cumsum() - pieces, pieces)
-        heads = np.zeros(len(start), ROW)
-        heads["fragment"], heads["animal"] = fragment, animal
-        heads["frame"] = np.where(nth, cuts[np.repeat(first_cut, pieces) + nth - 1], start)
-        heads = overlay.apply(heads, 0, END)
-        ends = dict(fragments[:, [0, 3]].tolist())
-        stops = np.minimum(
-            cuts[np.searchsorted(cuts, heads["frame"], "right")],
-            np.array([ends.get(key, END) for key in heads["fragment"].tolist()], int),
-        )
-        return np.column_stack([heads["fragment"], heads["animal"], heads["frame"], stops])
+            return self.overlay.apply_to_spans(self.tracked.spans())
 
     @property
     def overlay(self) -> Overlay:
@@ -184,14 +171,11 @@ class Project:
         taken = self.tracked.animals()
         for animal in count(1):
             with self.database.lock:
-                if animal in taken or animal in self._promised_animals or self._made_up(animal):
+                if animal in taken or animal in self._promised_animals:
                     continue
                 self._promised_animals.add(animal)
-            yield animal
-
-    def _made_up(self, animal: int) -> bool:
-        edits = self.history.edits
-        return any(isinstance(e, Draw | Exchange) and e.new_animal == animal for e in edits)
+            if animal not in self.history.made_up_animals:
+                yield animal
 
     def do(self, action: Action) -> None:
         """Apply one of the actions in `covey.core.project.actions`."""
@@ -209,24 +193,61 @@ class Project:
             self._overlay = None
             return self.history.redo()
 
-    def add_tracked(self, rows: np.ndarray, next_frame: int, used: dict[int, Settings]) -> None:
-        """Store the tracker's rows up to a frame, with the settings that came into use."""
+    def add_tracked(
+        self, rows: np.ndarray, clues: Clues, next_frame: int, used: dict[int, Settings]
+    ) -> None:
+        """Store the tracker's output up to a frame, with the settings that came into use."""
         with self.database.transaction() as connection:
             self.tracked.add(rows)
+            self.tracked.rename(clues.renamings)
+            self.clues.add(clues)
             connection.executemany(
                 "REPLACE INTO settings VALUES (?, ?)",
                 [(frame, settings.model_dump_json()) for frame, settings in used.items()],
             )
             self.database.set_fact("next_frame", next_frame)
-            if self._overlay and len(rows):
-                stale = self._overlay.depends_on(rows["frame"].min(), next_frame)
-                self._overlay = None if stale else self._overlay
+            changed = [rows["frame"].min(initial=next_frame), *(r.frame for r in clues.renamings)]
+            if self._overlay and self._overlay.depends_on(min(changed), next_frame):
+                self._overlay = None
+
+    @property
+    def census(self) -> Census | None:
+        """What the whole-video pass concluded, or None if it has not seen the present tracks."""
+        found = self.database.fact("census")
+        return Census(*found) if found else None
+
+    def summary(self) -> str:
+        """What has been found, in a sentence."""
+        count, census = len(np.unique(self.spans()[:, 1])), self.census
+        found = (
+            f"{count} track{'s' * (count != 1)} over {self.next_frame - self.frames.start} frames"
+        )
+        if census is None:
+            return f"{found}."
+        if census.closed:
+            return f"{found}, in a closed arena of {census.animals}."
+        return f"{found}, in a scene that animals enter and leave."
+
+    def settle(self, decisions: np.ndarray, bridges: list[np.ndarray], census: Census) -> None:
+        """Store the outcome of the whole-video pass."""
+        with self.database.transaction():
+            self.tracked.settle(decisions, bridges)
+            self.database.set_fact("census", [census.animals, census.closed])
+            self._overlay = None
+
+    def unsettle(self) -> None:
+        """Go back to the live pass's identities, which further tracking carries on from."""
+        with self.database.transaction():
+            self.tracked.unsettle()
+            self.database.set_fact("census", None)
+            self._overlay = None
 
     def forget_tracking_from(self, frame: int) -> None:
         """Drop the tracker's boxes from a frame on. Corrections stay."""
         with self.database.transaction() as connection:
+            self.unsettle()
             self.tracked.drop_from(frame)
+            self.clues.drop_from(frame)
             connection.execute("DELETE FROM settings WHERE frame >= ?", [frame])
             self.database.set_fact("next_frame", min(frame, self.next_frame))
-            self._overlay = None
             self._promised_animals.clear()

@@ -28,7 +28,7 @@ class Nursery:
     def __init__(self) -> None:
         self._waiting: list[_Newcomer] = []
 
-    def admit(self, unexplained: np.ndarray, tau: float, room: int) -> list[np.ndarray]:
+    def admit(self, unexplained: np.ndarray, tau: float, room: int | None) -> list[np.ndarray]:
         """Take a frame's spare detections as rows; give the sightings of each new animal."""
         last = as_boxes([newcomer.rows[-1]["box"] for newcomer in self._waiting])
         apart = np.linalg.norm(centres_xy(last)[:, None] - centres_xy(unexplained["box"]), axis=2)
@@ -47,7 +47,7 @@ class Nursery:
             seen.append(newcomer)
         ready = [newcomer for newcomer in seen if newcomer.weight > tau]
         ready.sort(key=lambda newcomer: -newcomer.rows[-1]["confidence"])
-        born = [np.array(newcomer.rows, ROW) for newcomer in ready[: max(room, 0)]]
+        born = [np.array(newcomer.rows, ROW) for newcomer in ready[:room]]
         for newcomer in ready[: len(born)]:
             newcomer.weight = 0
         self._waiting = [newcomer for newcomer in self._waiting if newcomer.weight > 0]

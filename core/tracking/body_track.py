@@ -14,6 +14,7 @@ BEND_CARRIED = 0.6
 SHAPE_MEMORY = 0.8
 REMEMBERED_VIEWS = 6
 AGILITY_MEMORY = 0.995
+LOPSIDED_TAPER = 0.2  # from here on, shape alone tells the head from the tail
 FACING_LIMIT = 1.5  # body lengths of forward travel that settle which end is the head
 
 
@@ -35,6 +36,7 @@ class BodyTrack:
     unseen_frames: int = 0
     buried_frames: int = 0
     alone_frames: int = 0
+    travelled: float = 0
     facing: float = 0
     """The evidence that the pose points to the head."""
     views: deque[np.ndarray] = field(default_factory=lambda: deque(maxlen=REMEMBERED_VIEWS))
@@ -43,6 +45,11 @@ class BodyTrack:
     @property
     def speed(self) -> float:
         return float(np.hypot(*self.velocity_xy))
+
+    @property
+    def has_travelled(self) -> bool:
+        """Whether it has gone forwards by a body length, as no piece of clutter does."""
+        return abs(self.travelled) > 1
 
     def expected(self) -> np.ndarray:
         pose = self.body.pose.copy()
@@ -63,27 +70,46 @@ class BodyTrack:
         self.box, self.unseen_frames = box, 0
         self.alone_frames = self.alone_frames + 1 if alone else 0
         forward = step @ (np.cos(body.pose[ANGLE]), np.sin(body.pose[ANGLE])) / body.length
+        self.travelled += forward
         self.facing = min(self.facing + float(np.clip(forward, -0.15, 0.15)), FACING_LIMIT)
-        if self.facing < -FACING_LIMIT / 5:
-            self.body, self.facing = self.body.turned(), -self.facing
-            self.views.clear()
 
 
 class Agility:
-    """How far this video's animals stray from where they are expected, learnt as they move."""
+    """How this video's animals move, learnt as they do: how erratically, and which end first."""
 
-    def __init__(self, body_length: float) -> None:
-        self._least = np.array([0.03 * body_length, 0.08])
-        self._mean = np.array([0.08 * body_length, 0.2])
+    def __init__(self, usual: Body) -> None:
+        self._least = np.array([0.03 * usual.length, 0.08])
+        self._mean = np.array([0.08 * usual.length, 0.2])
         self._count = 10
+        self._lopsided = usual.taper > LOPSIDED_TAPER
+        # Travel towards the heavy end, and in all. Most animals are heavier in front.
+        self._heavy_first = np.full(2, usual.length)
 
-    def observe(self, expected: np.ndarray, pose: np.ndarray) -> None:
-        strayed = (
-            np.hypot(*(pose[:2] - expected[:2])),
-            abs(angle_between(pose[ANGLE], expected[ANGLE])),
-        )
+    def oriented(self, track: BodyTrack, blob: np.void) -> np.ndarray:
+        """A lone blob's pose, pointing to the head. The track is turned round if it was wrong."""
+        pose = track.oriented(blob["pose"], blob["taper"])
+        if self._lopsided:
+            tail_first = self._heavy_first[0] < -self._heavy_first[1] / 2
+            as_heavy = pose[ANGLE] == blob["pose"][ANGLE]
+            vote = 2 * min(blob["taper"], 0.4) * (1 if as_heavy != tail_first else -1)
+            track.facing = min(track.facing + vote, FACING_LIMIT)
+        if track.facing > -FACING_LIMIT / 5:
+            return pose
+        track.body, track.facing, track.travelled = track.body.turned(), -track.facing, 0
+        track.views.clear()
+        return turned_round(pose)
+
+    def observe(self, track: BodyTrack, pose: np.ndarray, blob: np.void) -> None:
+        """Learn from where an animal that was already alone has now gone."""
+        if not track.alone_frames:
+            return
+        error = pose - track.expected()
+        strayed = np.hypot(*error[:2]), abs(angle_between(error[ANGLE], 0))
         self._count += 1
         self._mean += max(1 - AGILITY_MEMORY, 1 / self._count) * (strayed - self._mean)
+        heavy = blob["pose"][ANGLE]
+        forward = track.velocity_xy @ (np.cos(heavy), np.sin(heavy))
+        self._heavy_first += forward, abs(forward)
 
     def spread(self, track: BodyTrack) -> np.ndarray:
         """The plausible error of a track's expected pose, in pixels and radians."""

@@ -4,120 +4,83 @@ Shape and motion place the bodies. The multi-task trackers then nudge each towar
 window (Eq. 12) and have their say in which body is whose.
 """
 
+import math
 from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
-from scipy.special import softmax
 
-from covey.core.foreground.blobs import ANGLE
 from covey.core.foreground.body import Body
-from covey.core.foreground.finder import BodyFinder
 from covey.core.foreground.fitting import Clump, Fit, surprise
-from covey.core.foreground.patches import describe_poses, stride_px
-from covey.core.foreground.scene import Foreground
-from covey.core.settings import Settings
-from covey.core.tracking.body_track import REMEMBERED_VIEWS, BodyTrack
-from covey.core.tracking.multitask import Trackers, learn_trackers
+from covey.core.identity.clues import Encounter
+from covey.core.tracking.body_track import BodyTrack
 
-RIVALS = 2
-RIVAL_VIEWS = 3
 RESPONSE_WEIGHT = 2.0  # log likelihood per unit of a tracker's response
-NUDGE = 0.3
 POOR_MISFIT = 0.15  # per body; above it, more starting poses are tried
-RING = np.array([(0, 2), (0, -2), (2, 0), (-2, 0), (2, 2), (2, -2), (-2, 2), (-2, -2)])
-NEARBY = np.argwhere(np.ones((3, 3))) - 1
-LABELS = np.repeat(
-    [1, -1, 0], [REMEMBERED_VIEWS, len(RING) + RIVALS * RIVAL_VIEWS, len(NEARBY) + RIVALS]
-)
-
-
-def place_bodies(clump: Clump, tracks: list[BodyTrack], spreads: np.ndarray) -> Fit:
-    """The best fit from several starts: as expected, as last seen, and each sent elsewhere."""
-    expected = np.array([track.expected() for track in tracks])
-    start = [track.body.at(pose) for track, pose in zip(tracks, expected, strict=True)]
-    best = clump.fit(start, expected, spreads)
-    if best.misfit > POOR_MISFIT * len(tracks):
-        again = clump.fit([track.body for track in tracks], expected, spreads)
-        best = min(best, again, key=lambda fit: fit.misfit)
-    for index in np.argsort(best.needed)[:3]:
-        if best.misfit > POOR_MISFIT * len(tracks):
-            again = clump.fit(clump.replaced(best, index), expected, spreads)
-            best = min(best, again, key=lambda fit: fit.misfit)
-    return best
+MOST_RESTARTS = 3
+BURIED_NEED = 0.12  # a body that adds less than this is hidden under another, or is not there
+TOUCHING_LENGTHS = 1.0
 
 
 @dataclass(frozen=True)
-class Responses:
-    """What the trackers make of the fitted bodies."""
+class Contact:
+    """The tracks in one blob, and a body fitted for each."""
 
-    trackers: Trackers
-    to_bodies: np.ndarray
-    """Each tracker's response to each body."""
-    nudges_xy: np.ndarray
-    points_xy: np.ndarray
+    blob: np.void
+    tracks: list[BodyTrack]
+    spreads: np.ndarray
+    fit: Fit
+    newcomers: list[Body]
 
+    def settle(self, responses: np.ndarray, nudges_xy: np.ndarray, outline: float) -> np.ndarray:
+        """Move each track to its body. Gives what each would have cost as each other's.
 
-def respond(
-    frame: Foreground,
-    tracks: list[BodyTrack],
-    bodies: list[Body],
-    finder: BodyFinder,
-    settings: Settings,
-) -> Responses:
-    """Solve one tracker per track, against its surroundings and its nearest neighbours."""
-    poses = np.array([body.pose for body in bodies])
-    steps = np.concatenate([RING, NEARBY])
-    windows = describe_poses(frame, poses, finder.usual, steps)
-    centres = windows[:, len(RING) + len(NEARBY) // 2]
-    views = np.array(
-        [
-            np.resize(np.array(track.views or [own])[::-1], (REMEMBERED_VIEWS, len(own)))
-            for track, own in zip(tracks, centres, strict=True)
+        `responses` has each track's tracker's response to each body.
+        """
+        costs = -RESPONSE_WEIGHT * responses.astype(float)
+        for row, track in enumerate(self.tracks):
+            expected = track.expected()
+            for column, body in enumerate(self.fit.bodies):
+                facing = track.oriented(body.pose, body.taper)
+                costs[row, column] += surprise(facing, expected, self.spreads[row])
+        order = linear_sum_assignment(costs)[1]
+        for own, (track, index) in enumerate(zip(self.tracks, order, strict=True)):
+            fitted = self.fit.bodies[index]
+            pose = fitted.pose if index == own else track.oriented(fitted.pose, fitted.taper)
+            body = track.body.at(pose + np.append(nudges_xy[index], (0, 0)))
+            track.move(body, _within(body.box(outline), self.blob["box"]), alone=False)
+            buried = self.fit.needed[index] < BURIED_NEED
+            track.buried_frames = track.buried_frames + 1 if buried else 0
+        return costs[:, order]
+
+    def encounters(self, frame: int, costs: np.ndarray) -> list[Encounter]:
+        """The pairs that are close enough to have been mixed up, given `settle`'s costs."""
+        return [
+            Encounter(
+                frame,
+                one.fragment,
+                two.fragment,
+                float(costs[a, b] + costs[b, a] - costs[a, a] - costs[b, b]),
+            )
+            for (a, one), (b, two) in combinations(enumerate(self.tracks), 2)
+            if math.dist(one.body.pose[:2], two.body.pose[:2]) < TOUCHING_LENGTHS * one.body.length
         ]
-    )
-    apart = np.linalg.norm(poses[:, None, :2] - poses[:, :2], axis=2)
-    rivals = np.argsort(apart, axis=1)[:, 1:]
-    rivals = (
-        rivals[:, np.arange(RIVALS) % rivals.shape[1]]
-        if rivals.size
-        else np.zeros((1, RIVALS), int)
-    )
-    rival_views = (
-        views[rivals, :RIVAL_VIEWS] if len(tracks) > 1 else windows[:, : RIVALS * RIVAL_VIEWS]
-    )
-    parts = [views, rival_views.reshape(len(tracks), -1, views.shape[2]), windows, centres[rivals]]
-    trackers = learn_trackers(np.concatenate(parts, axis=1), LABELS, finder.detector, settings)
-
-    cos, sin = np.cos(poses[:, ANGLE, None]), np.sin(poses[:, ANGLE, None])
-    along, across = (steps[:, ::-1] * stride_px(finder.usual)).T
-    offsets = np.stack([along * cos - across * sin, along * sin + across * cos], axis=2)
-    nearby = softmax(4 * trackers.responses[:, LABELS == 0][:, : len(NEARBY)], axis=1)
-    nudges = NUDGE * np.einsum("tn,tnc->tc", nearby, offsets[:, len(RING) :])
-
-    before = np.array([track.body.pose[:2] for track in tracks])
-    places = [
-        before[:, None].repeat(REMEMBERED_VIEWS, 1),
-        before[rivals].repeat(RIVAL_VIEWS, 1),
-        poses[:, None, :2] + offsets,
-        poses[rivals, :2],
-    ]
-    to_bodies = trackers.weights @ finder.detector.centred(centres).T
-    return Responses(trackers, to_bodies, nudges, np.concatenate(places, axis=1))
 
 
-def match_costs(
-    tracks: list[BodyTrack], bodies: list[Body], spreads: np.ndarray, responses: np.ndarray
-) -> np.ndarray:
-    """Minus the log likelihood that each track is each body."""
-    costs = -RESPONSE_WEIGHT * responses
-    for row, track in enumerate(tracks):
-        expected = track.expected()
-        for column, body in enumerate(bodies):
-            facing = track.oriented(body.pose, body.taper)
-            costs[row, column] += surprise(facing, expected, spreads[row])
-    return costs
+def place_bodies(clump: Clump, tracks: list[BodyTrack], spreads: np.ndarray) -> Fit:
+    """The best fit from several starts: as expected, as last seen, and one sent elsewhere."""
+    expected = np.array([track.expected() for track in tracks])
+    start = [track.body.at(pose) for track, pose in zip(tracks, expected, strict=True)]
+    best = clump.fit(start, expected, spreads)
+    for index in [None, *np.argsort(best.needed)[:MOST_RESTARTS]]:
+        if best.misfit > POOR_MISFIT * len(tracks):
+            start = [t.body for t in tracks] if index is None else clump.replaced(best, index)
+            best = min(best, clump.fit(start, expected, spreads), key=lambda fit: fit.misfit)
+    return best
 
 
-def best_order(costs: np.ndarray) -> np.ndarray:
-    return linear_sum_assignment(costs)[1]
+def _within(box: np.ndarray, limit: np.ndarray) -> np.ndarray:
+    """A fitted box cut down to its blob's, unless little would be left."""
+    near, far = np.maximum(box[:2], limit[:2]), np.minimum(box[:2] + box[2:], limit[:2] + limit[2:])
+    return np.concatenate([near, far - near]) if np.all(far - near > box[2:] / 3) else box

@@ -1,22 +1,20 @@
 """The pipeline that the window, the command line and Python callers all drive."""
 
-import time
-from collections.abc import Generator
-from contextlib import closing
+from collections.abc import Generator, Iterator
+from contextlib import AbstractContextManager, closing
 from dataclasses import replace
 from itertools import count
 from typing import Self
 
 import numpy as np
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
+from covey.core.identity.resolution import resolve_identities
 from covey.core.project import ROW, Project
-from covey.core.settings import Settings
 from covey.core.tracking.probe import Probe
+from covey.core.tracking.recorder import Recorder
 from covey.core.tracking.results import FrameResult
 from covey.core.tracking.tracker import Method, Numbering, Tracker
-
-STORE_EVERY_S = 0.25
 
 
 class Engine:
@@ -27,6 +25,9 @@ class Engine:
         self._video = project.open_video()
         self._probe = Probe(self._video)
         self._paused: tuple[tuple[object, ...], Tracker] | None = None
+        self._pools = ThreadpoolController()
+        self.explains = False
+        """Whether `run` solves every animal's tracker for show. It does not change the tracks."""
 
     def close(self) -> None:
         self._video.close()
@@ -40,72 +41,94 @@ class Engine:
     def method(self) -> Method:
         """The method for the project's examples and settings, taught again if they changed."""
         project = self._project
-        return self._probe.method(project.examples, project.settings, project.frames)
+        with self._one_blas_thread():
+            return self._probe.method(project.examples, project.settings, project.frames)
 
     def preview(self, frame: int) -> FrameResult:
         """What the present examples and settings make of one frame. Nothing is stored.
 
         Where the frame before has boxes, the trackers take one step from them.
         """
-        with threadpool_limits(1, "blas"):
-            method, settings = self.method(), self._project.settings
-            before = self._project.rows_at(frame - 1)
+        method, settings = self.method(), self._project.settings
+        before = self._project.rows_at(frame - 1)
+        with self._one_blas_thread():
             if not len(before):
                 return method.detect(frame, self._video.read(frame), settings)
-            tracker = method.tracker(Numbering.above(before["animal"].max()), explain=True)
-            tracker.take_over(self._video.read(frame - 1), before, settings)
-            return tracker.step(frame, self._video.read(frame), settings)
+            tracker = method.tracker(Numbering.above(before["animal"].max()))
+            tracker.take_over(self._video.read(frame - 1), before, before[:0])
+            return tracker.step(frame, self._video.read(frame), settings, explain=True)
 
     def run(self) -> Generator[FrameResult, None, None]:
-        """Track from where the project stopped, yielding each frame.
+        """Track from where the project stopped, yielding each frame. Follow it with `settle`.
 
         Close the generator to pause: all that was yielded is then stored. A change to the
         project's settings or examples applies from the next frame.
         """
-        # The matrices are small, and a second BLAS thread would only fight the decoder's.
-        with threadpool_limits(1, "blas"):
-            while self._project.next_frame < self._project.frames.stop:
-                yield from self._run_with(self.method())
+        while self._project.next_frame < self._project.frames.stop:
+            method = self.method()
+            with self._one_blas_thread():
+                yield from self._run_with(method)
+
+    def settle(self) -> Iterator[float]:
+        """Resolve identities over all that is tracked, if due. Yields the share done."""
+        if self._project.settings.resolve and self._project.census is None:
+            with self._one_blas_thread():
+                yield from resolve_identities(self._project, self._video.fps)
+
+    def _one_blas_thread(self) -> AbstractContextManager[object]:
+        """The matrices are small, so a second thread would only fight the decoder's."""
+        return self._pools.limit(limits=1, user_api="blas")
 
     def _run_with(self, method: Method) -> Generator[FrameResult, None, None]:
         project = self._project
+        project.unsettle()
         frames = range(project.next_frame, project.frames.stop)
-        tracker = self._tracker_at(frames.start, method)
-        recorder = _Recorder(project)
+        tracker, recorder = self._tracker_at(frames.start, method), Recorder(project)
+        self._paused, intact = None, True
         try:
             with closing(self._video.stream(frames)) as pictures:
                 for frame, picture in pictures:
                     settings = project.settings
                     if not self._probe.still_serves(project.examples, settings):
                         return
-                    self._paused = None  # a tracker that fails in mid-step cannot go on
-                    result = tracker.step(frame, picture, settings)
+                    intact = False  # a tracker that fails in mid-step cannot go on
+                    result = tracker.step(frame, picture, settings, self.explains)
                     recorder.add(result, settings)
-                    self._paused = ((), tracker)
+                    intact = True
                     yield self._as_corrected(result)
         finally:
-            recorder.store()
-            if self._paused:
-                self._paused = self._situation(method), tracker
+            recorder.store(tracker.flush() if intact else None)
+            self._paused = (self._situation(method), tracker) if intact else None
 
     def _situation(self, method: Method) -> tuple[object, ...]:
         """All that must be unchanged for a paused tracker to carry on."""
         frame = self._project.next_frame
-        last = self._project.rows_at(frame - 1)
-        return method, frame, last["fragment"].tolist()
+        return method, frame, sorted(self._project.rows_at(frame - 1)["fragment"].tolist())
 
     def _tracker_at(self, frame: int, method: Method) -> Tracker:
         project = self._project
         if self._paused and self._paused[0] == self._situation(method):
             return self._paused[1]
-        self._paused = None
         fragments = count(project.tracked.last_fragment() + 1)
         tracker = method.tracker(Numbering(project.unused_animals(), fragments))
-        before = project.rows_at(frame - 1)
-        if len(before):
-            before["animal"] = project.overlay.tracked_as(frame - 1, before["animal"])
-            tracker.take_over(self._video.read(frame - 1), before, project.settings)
+        if frame > project.frames.start:
+            last = self._last_rows(frame)
+            last["animal"] = project.overlay.tracked_as(frame - 1, last["animal"])
+            in_view = last["frame"] == frame - 1
+            tracker.take_over(self._video.read(frame - 1), last[in_view], last[~in_view])
         return tracker
+
+    def _last_rows(self, frame: int) -> np.ndarray:
+        """Each animal's last box before a frame, as corrected."""
+        spans = self._project.spans()
+        last_frames = {
+            animal: stop - 1 for _, animal, start, stop in spans.tolist() if start < frame
+        }
+        found = [np.empty(0, ROW)]
+        for animal, last_frame in last_frames.items():
+            rows = self._project.rows_at(min(last_frame, frame - 1))
+            found.append(rows[rows["animal"] == animal])
+        return np.concatenate(found)
 
     def _as_corrected(self, result: FrameResult) -> FrameResult:
         overlay, frame = self._project.overlay, result.frame
@@ -113,27 +136,3 @@ class Engine:
         animals = overlay.shown_as(np.full(len(tracked_as), frame), tracked_as).tolist()
         trackers = dict(zip(animals, result.trackers.values(), strict=True))
         return replace(result, rows=overlay.apply(result.rows, frame, frame + 1), trackers=trackers)
-
-
-class _Recorder:
-    """Writes results to the project a few times a second."""
-
-    def __init__(self, project: Project) -> None:
-        self._project = project
-        self._rows = [np.empty(0, ROW)]
-        self._used: dict[int, Settings] = {}
-        self._settings = next(reversed(project.settings_history().values()), None)
-        self._next_frame = project.next_frame
-        self._stored_at = time.monotonic()
-
-    def add(self, result: FrameResult, settings: Settings) -> None:
-        self._rows += [result.earlier_rows, result.rows]
-        self._next_frame = result.frame + 1
-        if settings != self._settings:
-            self._used[result.frame] = self._settings = settings
-        if time.monotonic() - self._stored_at > STORE_EVERY_S:
-            self.store()
-
-    def store(self) -> None:
-        self._project.add_tracked(np.concatenate(self._rows), self._next_frame, self._used)
-        self._rows, self._used, self._stored_at = [np.empty(0, ROW)], {}, time.monotonic()

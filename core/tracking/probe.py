@@ -10,6 +10,7 @@ from covey.core.foreground.survey import Survey, shrink_factor
 from covey.core.project import Example
 from covey.core.settings import Settings
 from covey.core.tracking.body_tracker import BodyMethod
+from covey.core.tracking.lu_tracker import LuMethod
 from covey.core.tracking.tracker import Method
 from covey.core.tracking.window_tracker import WindowMethod
 from covey.core.video import Video
@@ -43,6 +44,8 @@ class Probe:
         survey = self._surveyed(examples, frames)
         if settings.proposals == "foreground":
             return BodyMethod(BodyFinder(survey, examples, pictures), self._video.fps)
+        if settings.proposals == "background-model":
+            return LuMethod(BodyFinder(survey, examples, pictures))
         if survey.changed_share < MOST_CHANGED_SHARE:
             with suppress(NoForegroundError):
                 finder = BodyFinder(survey, examples, pictures)

@@ -7,6 +7,7 @@ from typing import Protocol
 
 import numpy as np
 
+from covey.core.identity.clues import Clues
 from covey.core.settings import Settings
 from covey.core.tracking.results import FrameResult
 
@@ -26,10 +27,16 @@ class Numbering:
 class Tracker(Protocol):
     """Follows animals through consecutive frames."""
 
-    def take_over(self, picture: np.ndarray, rows: np.ndarray, settings: Settings) -> None:
-        """Start from the boxes on the frame before the next `step`."""
+    def take_over(self, picture: np.ndarray, rows: np.ndarray, absent: np.ndarray) -> None:
+        """Start from the frame before the next `step`, and the last rows of animals not on it."""
 
-    def step(self, frame: int, picture: np.ndarray, settings: Settings) -> FrameResult: ...
+    def step(
+        self, frame: int, picture: np.ndarray, settings: Settings, explain: bool = False
+    ) -> FrameResult:
+        """Advance a frame. To `explain` is to solve every animal's tracker, needed or not."""
+
+    def flush(self) -> Clues:
+        """Clues not yet handed over, for when tracking stops."""
 
 
 class Method(Protocol):
@@ -41,5 +48,5 @@ class Method(Protocol):
     def detect(self, frame: int, picture: np.ndarray, settings: Settings) -> FrameResult:
         """Everything like the examples on one frame, with no history."""
 
-    def tracker(self, numbering: Numbering, explain: bool = False) -> Tracker:
-        """A new tracker. One made to `explain` a frame shows all it can, and teaches nothing."""
+    def tracker(self, numbering: Numbering) -> Tracker:
+        """A new tracker. What it learns as it goes is its own."""

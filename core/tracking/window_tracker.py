@@ -9,6 +9,7 @@ from covey.core.boxes import as_boxes, boxes_around, centres_xy, clip_boxes, iou
 from covey.core.detection.candidates import Candidates, confidence
 from covey.core.detection.window_detector import WindowDetector
 from covey.core.detection.windows import WindowPyramid
+from covey.core.identity.clues import Clues
 from covey.core.project import Example, Origin
 from covey.core.project.rows import make_rows
 from covey.core.settings import Settings
@@ -58,8 +59,8 @@ class WindowMethod:
         pyramid = self._finder.pyramid(picture)
         return FrameResult(frame, picture, *self._finder.detect(frame, pyramid, settings))
 
-    def tracker(self, numbering: Numbering, explain: bool = False) -> "WindowTracker":
-        return WindowTracker(self._finder, numbering, retrains=not explain)
+    def tracker(self, numbering: Numbering) -> "WindowTracker":
+        return WindowTracker(self._finder.learner(), numbering)
 
 
 @dataclass
@@ -77,17 +78,23 @@ class _Track:
 class WindowTracker:
     """Each frame: detect, solve the trackers, move each animal, then births and deaths."""
 
-    def __init__(self, finder: WindowDetector, numbering: Numbering, retrains: bool) -> None:
-        self._finder, self._numbering, self._retrains = finder, numbering, retrains
+    def __init__(self, finder: WindowDetector, numbering: Numbering) -> None:
+        self._finder, self._numbering = finder, numbering
+        self._frames_done = 0
         self._tracks: list[_Track] = []
         self._nursery = Nursery()
         self._before: WindowPyramid | None = None
 
-    def take_over(self, picture: np.ndarray, rows: np.ndarray, settings: Settings) -> None:
+    def take_over(self, picture: np.ndarray, rows: np.ndarray, absent: np.ndarray) -> None:
         self._before = self._finder.pyramid(picture)
         self._tracks = [self._new_track(row["box"], int(row["animal"])) for row in rows]
 
-    def step(self, frame: int, picture: np.ndarray, settings: Settings) -> FrameResult:
+    def flush(self) -> Clues:
+        return Clues()
+
+    def step(
+        self, frame: int, picture: np.ndarray, settings: Settings, explain: bool = False
+    ) -> FrameResult:
         pyramid = self._finder.pyramid(picture)
         result = FrameResult(frame, picture, *self._finder.detect(frame, pyramid, settings))
         if self._before and self._tracks:
@@ -95,11 +102,12 @@ class WindowTracker:
         spare = self._confirm(result.detections, settings)
         rows = make_rows(frame, 0, spare.boxes, Origin.DETECTED)
         rows["confidence"] = confidence(spare.scores)
-        room = settings.animals - len(self._tracks) if settings.animals else len(spare)
+        room = settings.animals and settings.animals - len(self._tracks)
         # On the first frame every detection gets a tracker at once.
         born = self._nursery.admit(rows, settings.tau if self._before else 0, room)
         self._tracks += [self._new_track(sightings[-1]["box"]) for sightings in born]
-        if self._retrains and frame % RETRAIN_EVERY_FRAMES == 0:
+        self._frames_done += 1
+        if self._frames_done % RETRAIN_EVERY_FRAMES == 0:
             self._retrain(pyramid, result.detections)
         self._before = pyramid
         return replace(result, rows=self._rows(frame, picture))
@@ -157,6 +165,7 @@ class WindowTracker:
                     detections.boxes[pairs[index]] - track.box
                 )
         self._tracks = [track for track in self._tracks if track.absence <= settings.tau]
+        self._tracks = self._tracks[: settings.animals]
         return detections.take(overlap.max(0, initial=0) <= SAME_ANIMAL_IOU)
 
     def _retrain(self, pyramid: WindowPyramid, detections: Candidates) -> None:

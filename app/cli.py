@@ -1,0 +1,195 @@
+"""The `covey` command. Heavy modules are imported late, so that help and errors are instant."""
+
+import sys
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Argument, Option
+
+from covey.app import arguments
+from covey.core.errors import CoveyError
+
+if TYPE_CHECKING:
+    from covey.core.project import Project
+
+PROJECT_SUFFIX = ".covey"
+INTERRUPTED = 130
+
+commands = typer.Typer(
+    help="Track every animal in a video from one drawn box.\n\n"
+    "'covey' or 'covey FILE' opens the window, on a video, an image folder or a project. "
+    "Frames and pixels count from 0, except in MOTChallenge files.",
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+ProjectPath = Annotated[Path, Argument(metavar="P.covey", help="The project.")]
+
+
+@commands.command(hidden=True)
+def window(file: Annotated[Path | None, Argument()] = None) -> None:
+    """Open the window."""
+    if file and not file.exists():
+        raise CoveyError(f"{file} does not exist, and is not a command; see 'covey --help'.")
+    from covey.app.launch import run_window
+
+    raise typer.Exit(run_window(file))
+
+
+@commands.command()
+def demo() -> None:
+    """Open the window on a built-in scene."""
+    from covey.app.launch import run_window
+
+    raise typer.Exit(run_window(demo=True))
+
+
+@commands.command()
+def track(
+    source: Annotated[
+        Path, Argument(metavar="VIDEO", help="A video, an image folder, or a project to resume.")
+    ],
+    box: Annotated[
+        list[str] | None,
+        Option(metavar="[FRAME:]X,Y,W,H", help="A box round one animal. Repeat it for more."),
+    ] = None,
+    animals: Annotated[int | None, Option(metavar="N", help="How many there are.")] = None,
+    frames: Annotated[
+        str | None, Option(metavar="START:STOP", help="Track from START, up to before STOP.")
+    ] = None,
+    preset: Annotated[
+        str | None,
+        Option(metavar="NAME", help="auto (the default), luo-kim, luo-kim-bs1, luo-kim-bs2 or lu."),
+    ] = None,
+    set_: Annotated[
+        list[str] | None,
+        Option("--set", metavar="NAME=VALUE", help="A setting, as listed by 'covey settings'."),
+    ] = None,
+    project: Annotated[
+        Path | None,
+        Option(metavar="P.covey", help="The project to create. By default, beside the video."),
+    ] = None,
+    mot: Annotated[
+        Path | None, Option(metavar="OUT.txt", help="Also export in MOTChallenge form.")
+    ] = None,
+) -> None:
+    """Track a video, or carry on with a project where it stopped."""
+    boxes = [arguments.parse_box(text) for text in box or ()]
+    changes = arguments.parse_settings(set_ or ()) | (
+        {} if animals is None else {"animals": animals}
+    )
+    wanted = arguments.parse_frames(frames or ":")
+    resuming = source.suffix.lower() == PROJECT_SUFFIX
+    if resuming and (box or frames or preset or project):
+        raise CoveyError("--box, --frames, --preset and --project are for a video, not a project.")
+    if not resuming and not boxes:
+        raise CoveyError("Give a box round one animal, as --box FRAME:X,Y,W,H.")
+
+    from covey.core import api
+    from covey.core.formats import check_destination
+
+    if mot:
+        check_destination(mot, source, project or source)
+    if resuming:
+        opened = api.Project.open(source)
+    else:
+        opened = api.set_up(
+            source, boxes, project=project, frames=wanted, preset=preset or "auto", settings=changes
+        )
+    with opened:
+        if resuming and changes:
+            opened.settings = opened.settings.changed(changes)
+        _track_with_progress(opened, is_new=not resuming)
+        if mot:
+            api.export(opened, "mot", mot)
+
+
+def _track_with_progress(project: "Project", is_new: bool) -> None:
+    from tqdm import tqdm
+
+    from covey.core.api import Engine
+
+    frames = project.frames
+    try:
+        with Engine(project) as engine:
+            if project.next_frame < frames.stop:
+                typer.echo(engine.method().summary)
+            done = project.next_frame - frames.start
+            bar = tqdm(total=len(frames), initial=done, unit="frame", disable=None)
+            with bar, closing(engine.run()) as results:
+                for _ in results:
+                    bar.update()
+            for _ in engine.settle():
+                pass
+    except KeyboardInterrupt:
+        typer.echo(f"Stopped. Carry on with: covey track {project.path}", err=True)
+        raise typer.Exit(INTERRUPTED) from None
+    except CoveyError:
+        if is_new and project.next_frame == frames.start:  # so that the command can be retried
+            project.close()
+            project.path.unlink()
+        raise
+    typer.echo(f"{project.summary()} Saved in {project.path}.")
+
+
+@commands.command()
+def export(
+    project: ProjectPath,
+    format: Annotated[str, Option(metavar="mot|csv", help="The file format.")],
+    out: Annotated[Path, Option(metavar="FILE", help="The file to write.")],
+) -> None:
+    """Write a project's tracks to a file."""
+    from covey.core import formats
+    from covey.core.project import Project
+
+    with Project.open(project) as opened:
+        formats.export(opened, format, out)
+        if opened.next_frame < opened.frames.stop:
+            typer.echo(f"Note: tracking stopped at frame {opened.next_frame}.", err=True)
+
+
+@commands.command()
+def evaluate(
+    project: ProjectPath,
+    truth: Annotated[Path, Option(metavar="gt.txt", help="Ground truth in MOTChallenge form.")],
+    body_length: Annotated[
+        float | None,
+        Option(metavar="PIXELS", help="Match centres within half of this, instead of by IoU."),
+    ] = None,
+) -> None:
+    """Score a project's tracks against ground truth."""
+    from covey.core.evaluation import evaluate_project
+    from covey.core.project import Project
+
+    with Project.open(project) as opened:
+        for name, value in evaluate_project(opened, truth, body_length).named().items():
+            typer.echo(
+                f"{name:10}{value:8}" if isinstance(value, int) else f"{name:10}{value:8.2f}"
+            )
+
+
+@commands.command()
+def settings() -> None:
+    """List what --set takes."""
+    from covey.core.settings import Settings
+
+    for name, wording in Settings.wordings().items():
+        default = getattr(Settings(), name)
+        shown = wording.unset if default is None else str(default).lower()
+        typer.echo(
+            f"{name}={shown}  ({Settings.allowed(name)})\n    {wording.name}. {wording.help}"
+        )
+
+
+def main() -> None:
+    words = sys.argv[1:]
+    names = {c.callback.__name__ for c in commands.registered_commands if c.callback}
+    if not words or not (words[0] in names or words[0].startswith("-")):
+        words = ["window", *words]
+    try:
+        commands(words, prog_name="covey")
+    except (CoveyError, OSError) as error:
+        sys.exit(f"covey: {error}")

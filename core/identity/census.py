@@ -1,0 +1,42 @@
+"""How many animals there are, and whether they can leave."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from covey.core.identity.pieces import Stage
+
+HELD_SHARE = 0.05  # a count must last this much of the video to be believed
+FULL_SHARE = 0.7  # an arena that is full for this much of the video is closed
+EDGE_SHARE = 0.2  # and so is one where fewer comings and goings than this are at the edge
+
+
+@dataclass(frozen=True)
+class Census:
+    """The most animals reliably in view at once, and whether those are all that there are."""
+
+    animals: int
+    closed: bool
+
+
+def in_view(spans: np.ndarray, frames: range) -> np.ndarray:
+    """The number of boxes on each frame, from rows of ``fragment, animal, start, stop``."""
+    arrivals, departures = (
+        np.bincount(spans[:, n] - frames.start, minlength=len(frames) + 1) for n in (2, 3)
+    )
+    return np.cumsum(arrivals - departures)[: len(frames)]
+
+
+def take_census(spans: np.ndarray, ends: dict[int, np.ndarray], stage: Stage) -> Census:
+    counts = in_view(spans, stage.frames)
+    animals = int(np.quantile(counts, 1 - HELD_SHARE, method="lower"))
+    at_edge = []
+    for animal in np.unique(spans[:, 1]):
+        own = spans[spans[:, 1] == animal]
+        first, last = own[own[:, 2].argmin()], own[own[:, 3].argmax()]
+        if first[2] > stage.frames.start + stage.fps / 2:
+            at_edge.append(stage.at_edge(ends[first[0]][0]))
+        if last[3] < stage.frames.stop - stage.fps / 2:
+            at_edge.append(stage.at_edge(ends[last[0]][1]))
+    stays_full = np.mean(counts >= animals) >= FULL_SHARE
+    return Census(animals, bool(stays_full or sum(at_edge) <= EDGE_SHARE * len(at_edge)))

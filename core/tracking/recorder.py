@@ -1,0 +1,43 @@
+"""Writing the tracker's results to the project, a few times a second."""
+
+import time
+
+import numpy as np
+
+from covey.core.identity.clues import Clues
+from covey.core.project import ROW, Project
+from covey.core.settings import Settings
+from covey.core.tracking.results import FrameResult
+
+STORE_EVERY_S = 0.2
+
+
+class Recorder:
+    """Gathers frames into transactions, and notes the frame at which settings change."""
+
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._settings = next(reversed(project.settings_history().values()), None)
+        self._next_frame = project.next_frame
+        self._begin()
+
+    def _begin(self) -> None:
+        self._rows, self._clues = [np.empty(0, ROW)], Clues()
+        self._used: dict[int, Settings] = {}
+        self._begun_at = time.monotonic()
+
+    def add(self, result: FrameResult, settings: Settings) -> None:
+        self._rows += [result.earlier_rows, result.rows]
+        self._clues.extend(result.clues)
+        self._next_frame = result.frame + 1
+        if settings != self._settings:
+            self._used[result.frame] = self._settings = settings
+        if time.monotonic() - self._begun_at > STORE_EVERY_S:
+            self.store()
+
+    def store(self, last_clues: Clues | None = None) -> None:
+        self._clues.extend(last_clues or Clues())
+        self._project.add_tracked(
+            np.concatenate(self._rows), self._clues, self._next_frame, self._used
+        )
+        self._begin()
