@@ -132,7 +132,7 @@ def _track_with_progress(project: "Project", is_new: bool) -> None:
             project.close()
             project.path.unlink()
         raise
-    typer.echo(f"{project.summary()} Saved in {project.path}.")
+    typer.echo(f"{project.summary(project.spans())} Saved in {project.path}.")
 
 
 @commands.command()

@@ -10,7 +10,8 @@ from covey.core.errors import CoveyError
 from covey.core.evaluation import Scores
 from covey.core.evaluation import evaluate_project as evaluate
 from covey.core.formats import export
-from covey.core.project import PROJECT_SUFFIX, Project, actions
+from covey.core.project import Project, actions
+from covey.core.project.locating import default_project_path
 from covey.core.settings import Settings
 from covey.core.tracking.engine import Engine
 from covey.core.video import open_video
@@ -42,7 +43,9 @@ def set_up(
             raise CoveyError(
                 f"Frames {wanted.start}:{wanted.stop} hold none of the video's {len(source)}."
             )
-        examples = [actions.example_in(source, frame, Box(*box)) for frame, box in boxes]
+        examples = [
+            actions.add_example(int(frame), source.read(frame), Box(*box)) for frame, box in boxes
+        ]
         if not examples:
             raise CoveyError("Give at least one box round an animal.")
         created = Project.create(project or default_project_path(source.path), source, chosen)
@@ -58,8 +61,3 @@ def track(project: Project) -> Project:
         for _ in chain(engine.run(), engine.settle()):
             pass
     return project
-
-
-def default_project_path(video: Path) -> Path:
-    video = video.resolve()
-    return video.with_name((video.name if video.is_dir() else video.stem) + PROJECT_SUFFIX)

@@ -8,7 +8,7 @@ from covey.core.errors import CoveyError
 from covey.core.project.edits import Action, Anchor, Draw, Erase, Example, Exchange, ForgetExample
 from covey.core.project.project import Project
 from covey.core.project.rows import END
-from covey.core.video import Video
+from covey.core.video.source import check_frame
 
 SMALLEST_BOX_PX = 3
 HIGHEST_IDENTITY = 99_999
@@ -16,17 +16,14 @@ HIGHEST_IDENTITY = 99_999
 SIGHTING_DELAYS_FRAMES = (0, 2, 10, 30)
 
 
-def example_in(video: Video, frame: int, box: Box, is_animal: bool = True) -> Action:
-    """Teach the detector that a box shows an animal, or does not."""
-    box = checked_box(frame, box, len(video), video.size_wh)
+def add_example(frame: int, picture: np.ndarray, box: Box, is_animal: bool = True) -> Action:
+    """Teach the detector that a box on a frame's picture shows an animal, or does not."""
+    box = _checked_box(box, (picture.shape[1], picture.shape[0]))
     if is_animal:
-        check_not_blank(video.read(frame), box)
-    return add_example(Example(frame=frame, box=box, is_animal=is_animal))
-
-
-def add_example(example: Example) -> Action:
-    label = "Add an example" if example.is_animal else "Mark as not an animal"
-    return Action(label=label, frame=example.frame, edits=(example,))
+        check_not_blank(picture, box)
+    example = Example(frame=frame, box=box, is_animal=is_animal)
+    label = "Add an example" if is_animal else "Mark as not an animal"
+    return Action(label=label, frame=frame, edits=(example,))
 
 
 def remove_example(example: Example) -> Action:
@@ -60,7 +57,8 @@ def swap(project: Project, frame: int, animal: int, other: int | None) -> Action
 
 def place_box(project: Project, frame: int, animal: int | None, box: Box) -> Action:
     """Move, resize or add an animal's box on one frame. None stands for a new animal."""
-    box = checked_box(frame, box, project.frame_count, project.size_wh)
+    check_frame(frame, project.frame_count)
+    box = _checked_box(box, project.size_wh)
     animal, new_animal = _identity(project, animal)
     old = _anchor(project, frame, animal)
     anchor = old or Anchor.among(frame, box, project.rows_at(frame)["box"])
@@ -90,10 +88,8 @@ def together(label: str, *actions: Action) -> Action:
     return Action(label=label, frame=actions[0].frame, edits=edits)
 
 
-def checked_box(frame: int, box: Box, frame_count: int, size_wh: tuple[int, int]) -> Box:
+def _checked_box(box: Box, size_wh: tuple[int, int]) -> Box:
     """The part of a drawn box that is in the picture, or an error that says what is wrong."""
-    if not 0 <= frame < frame_count:
-        raise CoveyError(f"There is no frame {frame}: the video has frames 0 to {frame_count - 1}.")
     name = ",".join(f"{value:g}" for value in box)
     if not np.isfinite(box).all() or min(box[2:]) < SMALLEST_BOX_PX:
         raise CoveyError(f"The box {name} must be at least {SMALLEST_BOX_PX} pixels each way.")

@@ -13,10 +13,10 @@ from covey.core.identity.census import Census
 from covey.core.identity.clues import Clues
 from covey.core.project.clue_store import ClueStore
 from covey.core.project.database import Database
-from covey.core.project.edits import Action, Draw, Example, Exchange, ForgetExample
+from covey.core.project.edits import Action, Example, ForgetExample
 from covey.core.project.history import History
 from covey.core.project.overlay import Overlay
-from covey.core.project.rows import END, ROW
+from covey.core.project.rows import END
 from covey.core.project.tracked import TrackedBoxes
 from covey.core.settings import Settings
 from covey.core.video import Video, open_video
@@ -97,10 +97,19 @@ class Project:
         if not self.video_path.exists():
             raise CoveyError(f"The video {self.video_path} is missing; put it beside the project.")
         video = open_video(self.video_path)
-        if (len(video), video.size_wh) != (self.frame_count, self.size_wh):
+        if not self.fits(video):
             video.close()
             raise CoveyError(f"{self.video_path} is not the video that this project was made for.")
         return video
+
+    def fits(self, video: Video) -> bool:
+        return (len(video), video.size_wh) == (self.frame_count, self.size_wh)
+
+    @property
+    def is_blank(self) -> bool:
+        """Whether nothing has been drawn, set or tracked, so that nothing is lost with it."""
+        touched = self.history.to_undo or self.history.to_redo or self.settings != Settings()
+        return not touched and self.next_frame == self.frames.start
 
     @property
     def settings(self) -> Settings:
@@ -216,9 +225,9 @@ class Project:
         found = self.database.fact("census")
         return Census(*found) if found else None
 
-    def summary(self) -> str:
-        """What has been found, in a sentence."""
-        count, census = len(np.unique(self.spans()[:, 1])), self.census
+    def summary(self, spans: np.ndarray) -> str:
+        """What has been found, in a sentence, given its `spans`."""
+        count, census = len(np.unique(spans[:, 1])), self.census
         found = (
             f"{count} track{'s' * (count != 1)} over {self.next_frame - self.frames.start} frames"
         )

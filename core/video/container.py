@@ -10,7 +10,7 @@ import numpy as np
 from av.video.reformatter import VideoReformatter
 
 from covey.core.errors import CoveyError
-from covey.core.video.source import ASSUMED_FPS, Video
+from covey.core.video.source import ASSUMED_FPS, Video, check_frame
 
 TEXT_CODECS = {"ansi", "bintext", "idf", "xbin"}  # FFmpeg will render a text file as a film
 
@@ -34,6 +34,7 @@ class VideoFile(Video):
         self.size_wh = (first.height, first.width) if self._quarter_turns % 2 else self._coded_wh
 
     def read(self, frame: int) -> np.ndarray:
+        check_frame(frame, len(self))
         keyframe = self._keyframes[bisect_right(self._keyframes, frame) - 1]
         if frame < self._position or keyframe > self._position + 1:
             self._restart_at(keyframe)

@@ -7,7 +7,7 @@ import numpy as np
 from natsort import natsorted, ns
 
 from covey.core.errors import CoveyError
-from covey.core.video.source import ASSUMED_FPS, Video
+from covey.core.video.source import ASSUMED_FPS, Video, check_frame
 
 IMAGE_SUFFIXES = {".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
 
@@ -34,6 +34,7 @@ class ImageFolder(Video):
         self._white = 2 ** max(8, int(first.max()).bit_length()) - 1
 
     def read(self, frame: int) -> np.ndarray:
+        check_frame(frame, len(self))
         picture = self._decode(frame)
         if picture.shape[1::-1] != self.size_wh:
             raise CoveyError(f"{self._files[frame]} differs in size from the folder's first image.")

@@ -10,8 +10,15 @@ from typing import Self
 
 import numpy as np
 
+from covey.core.errors import CoveyError
+
 ASSUMED_FPS = 25.0  # for sources that carry no times
 READ_AHEAD_FRAMES = 6
+
+
+def check_frame(frame: int, frame_count: int) -> None:
+    if not 0 <= frame < frame_count:
+        raise CoveyError(f"There is no frame {frame}: the video has frames 0 to {frame_count - 1}.")
 
 
 class Video(ABC):

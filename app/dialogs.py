@@ -1,0 +1,118 @@
+"""The window's questions and messages. None blocks: each calls back when it is answered."""
+
+from collections.abc import Callable
+from importlib.metadata import version
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import (
+    QDialog,
+    QFileDialog,
+    QInputDialog,
+    QMessageBox,
+    QTextBrowser,
+    QVBoxLayout,
+    QWidget,
+)
+
+from covey.core.formats import FORMATS
+
+OPENABLE = "covey mp4 m4v mov avi mkv wmv mts m2ts mpg mpeg webm h264"
+NEW_ANIMAL = "A new animal"
+MOUSE = {
+    "Wheel": "Zoom",
+    "Right or middle drag": "Pan",
+    "Shift-click": "Select a second animal",
+    "Right-click": "Corrections for a box",
+}
+
+
+def _open(dialog: QDialog) -> None:
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    dialog.open()
+
+
+def tell(parent: QWidget, message: str, detail: str = "") -> None:
+    box = QMessageBox(QMessageBox.Icon.Warning, "Covey", message, parent=parent)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.setInformativeText(detail)
+    _open(box)
+
+
+def ask_what_to_open(
+    parent: QWidget, start: Path, folder: bool, then: Callable[[Path], None]
+) -> None:
+    dialog = QFileDialog(
+        parent, "Open an image folder" if folder else "Open a video or a project", str(start)
+    )
+    dialog.setFileMode(
+        QFileDialog.FileMode.Directory if folder else QFileDialog.FileMode.ExistingFile
+    )
+    if not folder:
+        patterns = " ".join(f"*.{suffix}" for suffix in OPENABLE.split())
+        dialog.setNameFilters([f"Videos and projects ({patterns})", "All files (*)"])
+    dialog.fileSelected.connect(lambda name: then(Path(name)))
+    _open(dialog)
+
+
+def ask_where_to_export(parent: QWidget, project: Path, then: Callable[[str, Path], None]) -> None:
+    """The format follows the name's ending, or else the filter."""
+    filters = {f"{format.title} (*{format.suffix})": name for name, format in FORMATS.items()}
+    dialog = QFileDialog(parent, "Export tracks", str(project.parent))
+    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    dialog.setNameFilters(list(filters))
+    dialog.filterSelected.connect(
+        lambda text: dialog.setDefaultSuffix(FORMATS[filters[text]].suffix)
+    )
+    dialog.setDefaultSuffix(FORMATS["csv"].suffix)
+    dialog.selectFile(project.with_suffix(FORMATS["csv"].suffix).name)
+
+    def chosen(name: str) -> None:
+        by_ending = [key for key, format in FORMATS.items() if name.lower().endswith(format.suffix)]
+        then(by_ending[0] if by_ending else filters[dialog.selectedNameFilter()], Path(name))
+
+    dialog.fileSelected.connect(chosen)
+    _open(dialog)
+
+
+def ask_identity(
+    parent: QWidget, animal: int, known: list[int], then: Callable[[int | None], None]
+) -> None:
+    choices: dict[str, int | None] = {str(other): other for other in known} | {NEW_ANIMAL: None}
+    dialog = QInputDialog(parent)
+    dialog.setWindowTitle("Reassign")
+    dialog.setLabelText(f"From this frame on, animal {animal} is really:")
+    dialog.setOption(QInputDialog.InputDialogOption.UseListViewForComboBoxItems)
+    dialog.setComboBoxItems(list(choices))
+    dialog.textValueSelected.connect(lambda text: then(choices[text]))
+    _open(dialog)
+
+
+def show_keys(parent: QWidget, actions: list[QAction]) -> None:
+    native = QKeySequence.SequenceFormat.NativeText
+    keys = {
+        " or ".join(key.toString(native) for key in action.shortcuts()): action.text()
+        .replace("&", "")
+        .rstrip("…")
+        for action in actions
+        if action.shortcuts()
+    }
+    rows = "".join(
+        f"<tr><td><b>{key}</b></td><td>{what}</td></tr>" for key, what in (MOUSE | keys).items()
+    )
+    dialog = QDialog(parent)
+    dialog.setWindowTitle("Keys")
+    dialog.resize(480, 600)
+    QVBoxLayout(dialog).addWidget(QTextBrowser(html=f"<table cellpadding=3>{rows}</table>"))
+    _open(dialog)
+
+
+def show_about(parent: QWidget) -> None:
+    text = (
+        f"<h3>Covey {version('covey')}</h3><p>Tracks every animal in a video from one drawn box.</p>"
+        "<p>It builds on Luo and Kim, <i>Generic Object Crowd Tracking by Multi-Task Learning</i>, "
+        "and on Lu, Bai, Kpalma and Ronsin, <i>Multi-Object Tracking Using Sparse "
+        "Representation</i>.</p>"
+    )
+    _open(QMessageBox(QMessageBox.Icon.NoIcon, "About Covey", text, parent=parent))

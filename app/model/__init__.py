@@ -1,0 +1,1 @@
+"""The state that widgets observe, and the threads behind it."""

@@ -1,0 +1,296 @@
+"""One open project: the frame on show, the selection, and the state of tracking."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+import numpy as np
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
+
+from covey.app.model.frame_reader import FrameReader
+from covey.app.model.worker import State, Worker
+from covey.core.boxes import Box
+from covey.core.errors import CoveyError
+from covey.core.project import Example, Project
+from covey.core.settings import Settings
+from covey.core.tracking.results import FrameResult
+
+LIVE_REFRESH_MS = 50
+TRACKS_REFRESH_MS = 500
+TRAIL_S = 2.0
+
+Pick = int | Example | Box
+"""Something that can be selected: an animal, an example, or a detection that has no track."""
+
+
+@dataclass(frozen=True)
+class Overlays:
+    """What is drawn besides the boxes."""
+
+    trails: bool = True
+    scores: bool = False
+    response: bool = False
+    graph: bool = False
+
+    @property
+    def need_trackers(self) -> bool:
+        return self.response or self.graph
+
+
+class Session(QObject):
+    """Widgets observe this, and never each other. It belongs to the main thread."""
+
+    view_changed = Signal()
+    """The frame, its boxes, the selection or the overlays."""
+    tracks_changed = Signal()
+    settings_changed = Signal()
+    state_changed = Signal()
+    reported = Signal(str)
+    """What was just done."""
+    noticed = Signal(str)
+    """Why something could not be done."""
+    failed = Signal(str)
+
+    def __init__(self, project: Project) -> None:
+        super().__init__()
+        video = project.open_video()
+        self.project, self.fps = project, video.fps
+        self.frame = self.wanted_frame = 0
+        self.picture = np.zeros((*project.size_wh[::-1], 3), np.uint8)
+        self.rows = self.trails = project.rows(0, 0)
+        self.spans = project.spans()
+        self.insight: FrameResult | None = None
+        """The engine's evidence on the frame on show."""
+        self.awaits_preview = False
+        self.trying_out = False
+        """Whether settings or examples have changed since this tracked frame came on show."""
+        self.method_summary = ""
+        self.selection: list[Pick] = []
+        self.overlays = Overlays()
+        self.state, self.follows = State.IDLE, False
+
+        self._reader, self.worker = FrameReader(video), Worker(project)
+        self._reader.delivered.connect(self._show_read_frame)
+        self._reader.failed.connect(self._reading_failed)
+        self.worker.state_changed.connect(self._set_state)
+        self.worker.previewed.connect(self._show_preview)
+        self.worker.preview_failed.connect(self._preview_failed)
+        self.worker.failed.connect(self.failed)
+        self._player = self._timer(round(1000 / min(self.fps, 60)), self._advance)
+        self._live = self._timer(LIVE_REFRESH_MS, self._show_live_frame)
+        self._lanes = self._timer(TRACKS_REFRESH_MS, self._read_tracks)
+        self.is_closed = False
+        self.seek(project.database.fact("frame_on_show") or project.frames.start)
+
+    def _timer(self, interval_ms: int, tick: Callable[[], None]) -> QTimer:
+        timer = QTimer(self, interval=interval_ms, timerType=Qt.TimerType.PreciseTimer)
+        timer.timeout.connect(tick)
+        return timer
+
+    def close(self) -> None:
+        self.is_closed = True
+        for timer in (self._player, self._live, self._lanes):
+            timer.stop()
+        self.blockSignals(True)
+        self.worker.close()
+        self._reader.close()
+        blank = self.project.is_blank
+        with suppress(CoveyError):  # the project may be read-only
+            self.project.database.set_fact("frame_on_show", self.frame)
+        self.project.close()
+        if blank:
+            self.project.path.unlink(missing_ok=True)
+
+    @property
+    def is_playing(self) -> bool:
+        return self._player.isActive()
+
+    @property
+    def is_busy(self) -> bool:
+        return self.state in (State.TRACKING, State.SETTLING)
+
+    @property
+    def has_example(self) -> bool:
+        return any(example.is_animal for example in self.project.examples)
+
+    @property
+    def frame_is_tracked(self) -> bool:
+        return self.follows or self.project.frames.start <= self.frame < self.project.next_frame
+
+    @property
+    def selected_animals(self) -> list[int]:
+        return [pick for pick in self.selection if isinstance(pick, int)]
+
+    @property
+    def detections(self) -> list[Box]:
+        """What the present examples and settings find here, where that is news."""
+        if self.insight is None or (self.frame_is_tracked and not self.trying_out):
+            return []
+        tracked = self.frame_is_tracked and len(self.insight.rows)
+        boxes = self.insight.rows["box"] if tracked else self.insight.detections.boxes
+        return [Box(*box) for box in boxes.tolist()]
+
+    def box_of(self, pick: Pick) -> Box | None:
+        """Where something is on the frame on show."""
+        if isinstance(pick, int):
+            boxes = self.rows["box"][self.rows["animal"] == pick].tolist()
+            return Box(*boxes[0]) if boxes else None
+        return pick.box if isinstance(pick, Example) else pick
+
+    def seek(self, frame: int) -> None:
+        self.follows = False
+        self.wanted_frame = int(np.clip(frame, 0, self.project.frame_count - 1))
+        self._reader.request(self.wanted_frame)
+
+    def step(self, frames: int) -> None:
+        self.play(False)
+        self.seek(self.wanted_frame + frames)
+
+    def play(self, playing: bool) -> None:
+        if playing == self.is_playing:
+            return
+        if playing:
+            at_end = self.frame == self.project.frame_count - 1
+            self.seek(0 if at_end else self.frame)
+            self._player.start()
+        else:
+            self._player.stop()
+            self._ask_for_preview()
+        self.state_changed.emit()
+
+    def follow(self, follows: bool = True) -> None:
+        """Show each frame as it is tracked, or hold the one on show."""
+        self._player.stop()
+        self.follows = follows and self.state is State.TRACKING
+        self.state_changed.emit()
+
+    def select(self, picks: list[Pick]) -> None:
+        self.selection = picks[-2:]
+        self.view_changed.emit()
+
+    def show_overlay(self, name: str, shown: bool) -> None:
+        self.overlays = replace(self.overlays, **{name: shown})
+        self.worker.explains = self.overlays.need_trackers
+        self._ask_for_preview()
+        self.view_changed.emit()
+
+    def change_settings(self, settings: Settings) -> None:
+        if settings != self.project.settings:
+            self.project.settings = settings
+            self.settings_changed.emit()
+            self.try_out()
+
+    def try_out(self) -> None:
+        """Show what changed settings or examples make of this frame."""
+        self.trying_out = not self.is_busy
+        self._ask_for_preview()
+        self.view_changed.emit()
+
+    def refresh(self) -> None:
+        """Read the project again, after an edit."""
+        examples = self.project.examples
+        self.selection = [p for p in self.selection if isinstance(p, int) or p in examples]
+        self._read_tracks()
+        self._read_frame_rows()
+
+    def track(self, again_from: int | None = None) -> None:
+        self.worker.track(again_from)
+        self._set_state(State.TRACKING)
+        self.follow()
+
+    def pause(self) -> None:
+        self.worker.halt(State.PAUSED)
+
+    def stop(self) -> None:
+        """End tracking where it is, and settle identities over what there is."""
+        if self.state is State.TRACKING:
+            self.worker.halt(State.IDLE)
+        else:
+            self.settle()
+
+    def settle(self) -> None:
+        self._set_state(State.SETTLING)
+        self.worker.settle()
+
+    def _set_state(self, state: State) -> None:
+        if self.is_closed:
+            return
+        self._show_live_frame()
+        self.state = state
+        for timer in (self._live, self._lanes):
+            timer.start() if state is State.TRACKING else timer.stop()
+        self.follows = self.trying_out = self.awaits_preview = False
+        self.refresh()
+        self._ask_for_preview()
+        self.state_changed.emit()
+
+    def _advance(self) -> None:
+        if self.frame == self.project.frame_count - 1:
+            self.play(False)
+        elif self.frame == self.wanted_frame:
+            self.seek(self.frame + max(round(self.fps / 60), 1))
+
+    def _show_read_frame(self, frame: int, picture: np.ndarray) -> None:
+        if not (self.is_closed or self.follows):
+            self._show(frame, picture, None)
+            self._ask_for_preview()
+
+    def _show_live_frame(self) -> None:
+        result = self.worker.latest
+        if self.follows and result and result is not self.insight:
+            self.wanted_frame = result.frame
+            self._show(result.frame, result.picture, result)
+
+    def _show(self, frame: int, picture: np.ndarray, insight: FrameResult | None) -> None:
+        if frame != self.frame:
+            self.selection = [
+                p
+                for p in self.selection
+                if isinstance(p, int) or getattr(p, "frame", None) == frame
+            ]
+            self.trying_out = False
+        self.frame, self.picture, self.insight = frame, picture, insight
+        self._read_frame_rows()
+
+    def _read_frame_rows(self) -> None:
+        first = self.frame - min(round(TRAIL_S * self.fps), 100)
+        with self.project.database.lock:
+            rows, stored_until = self.project.rows(first, self.frame + 1), self.project.next_frame
+        if self.state is State.TRACKING and self.frame >= stored_until:
+            recent = np.concatenate([rows[:0], *self.worker.recent_rows()])
+            unstored = (recent["frame"] >= stored_until) & (recent["frame"] <= self.frame)
+            rows = np.concatenate([rows[rows["frame"] < stored_until], recent[unstored]])
+        self.trails, self.rows = rows, rows[rows["frame"] == self.frame]
+        self.view_changed.emit()
+
+    def _read_tracks(self) -> None:
+        self.spans = self.project.spans()
+        self.tracks_changed.emit()
+
+    def _ask_for_preview(self) -> None:
+        if self.is_busy or self.is_playing:
+            return
+        shows_evidence = self.overlays.scores or self.overlays.need_trackers
+        wanted = self.trying_out or shows_evidence or not self.frame_is_tracked
+        self.awaits_preview = wanted and self.has_example
+        if self.awaits_preview:
+            self.worker.preview(self.frame)
+        elif wanted:
+            self.insight = None
+        self.state_changed.emit()
+
+    def _show_preview(self, result: FrameResult, summary: str) -> None:
+        if not self.is_closed and result.frame == self.frame and self.awaits_preview:
+            self.insight, self.method_summary, self.awaits_preview = result, summary, False
+            self.view_changed.emit()
+
+    def _preview_failed(self, message: str) -> None:
+        self.insight, self.awaits_preview = None, False
+        self.view_changed.emit()
+        self.noticed.emit(message)
+
+    def _reading_failed(self, message: str) -> None:
+        self._player.stop()
+        self.wanted_frame = self.frame
+        self.state_changed.emit()
+        self.noticed.emit(message)

@@ -1,0 +1,104 @@
+"""The live parameters, and the overlays that show what they do."""
+
+from functools import partial
+from itertools import groupby
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QComboBox,
+    QFrame,
+    QGroupBox,
+    QLabel,
+    QScrollArea,
+    QVBoxLayout,
+    QWidget,
+)
+
+from covey.app.model.session import Session
+from covey.app.panels.parameter_row import ParameterRow
+from covey.core.settings import Settings, presets
+
+OVERLAYS = {
+    "scores": (
+        "Detector scores",
+        "A dot for each place scored: orange is like an animal, blue is not.",
+    ),
+    "response": (
+        "Selected tracker's response",
+        "Where the selected animal's tracker thinks that it is: orange is likely, blue is not.",
+    ),
+    "graph": (
+        "Selected tracker's neighbour graph",
+        "Lines join the samples that look alike, which ρ3 keeps responding alike.",
+    ),
+}
+
+
+class ParametersPanel(QWidget):
+    """The overlays stay in sight while the parameters scroll."""
+
+    entered = Signal()
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        layout = QVBoxLayout(self)
+        layout.setSpacing(3)
+        self.preset = QComboBox(accessibleName="Preset")
+        for index, (name, preset) in enumerate(presets().items()):
+            self.preset.addItem(f"Preset: {preset['title']}", name)
+            self.preset.setItemData(index, preset["help"], Qt.ItemDataRole.ToolTipRole)
+        self.preset.activated.connect(self._choose_preset)
+        layout.addWidget(self.preset)
+
+        self.overlays = {
+            name: QCheckBox(text, toolTip=tip) for name, (text, tip) in OVERLAYS.items()
+        }
+        for name, tick in self.overlays.items():
+            tick.toggled.connect(partial(session.show_overlay, name))
+            layout.addWidget(tick)
+        self.kept_features = QLabel()
+        layout.addWidget(self.kept_features)
+
+        self.rows: dict[str, ParameterRow] = {}
+        self.scroller = QScrollArea(widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
+        self.scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.scroller.setWidget(self._make_groups())
+        layout.addWidget(self.scroller)
+        session.settings_changed.connect(self._show_preset)
+        session.view_changed.connect(self._show_kept_features)
+        self._show_preset()
+
+    def _make_groups(self) -> QWidget:
+        page = QWidget()
+        groups = QVBoxLayout(page)
+        groups.setContentsMargins(0, 4, 4, 0)
+        for title, members in groupby(Settings.wordings().items(), lambda item: item[1].group):
+            group = QGroupBox(title)
+            rows = QVBoxLayout(group)
+            rows.setSpacing(3)
+            for name, _ in members:
+                self.rows[name] = ParameterRow(self._session, name)
+                self.rows[name].entered.connect(self.entered)
+                rows.addWidget(self.rows[name])
+            groups.addWidget(group)
+        return page
+
+    def _choose_preset(self) -> None:
+        animals = self._session.project.settings.animals
+        chosen = Settings.from_preset(self.preset.currentData())
+        self._session.change_settings(chosen.changed({"animals": animals}))
+
+    def _show_preset(self) -> None:
+        self.preset.setCurrentIndex(self.preset.findData(self._session.project.settings.preset))
+
+    def _show_kept_features(self) -> None:
+        session = self._session
+        kept = session.insight and session.insight.kept_features
+        if session.overlays.need_trackers and not session.selected_animals:
+            self.kept_features.setText("Click a tracked animal to see its tracker.")
+        elif kept:
+            self.kept_features.setText(f"ρ1 keeps {kept[0]} of {kept[1]} features.")
+        else:
+            self.kept_features.setText("ρ1 keeps: no tracker at work here.")

@@ -1,0 +1,1 @@
+"""The video, what is drawn on it, and the timeline."""

@@ -1,0 +1,24 @@
+"""The colours of identities and overlays."""
+
+from functools import cache
+
+import numpy as np
+from PySide6.QtGui import QColor
+
+GOLDEN_TURN = 0.381966
+EXAMPLE, DENIED, DETECTION = QColor("#ffd23f"), QColor("#ff5a5f"), QColor("#ffffff")
+HALO = QColor(0, 0, 0, 150)
+BACKDROP = QColor("#1b1d20")
+# Blue to orange, which the common kinds of colour blindness can tell apart.
+_LOW_TO_HIGH = np.array([(40, 110, 255), (235, 235, 235), (255, 120, 0)])
+
+
+@cache
+def animal_colour(animal: int) -> QColor:
+    return QColor.fromHsvF((0.5 + animal * GOLDEN_TURN) % 1, 0.8 - 0.2 * (animal % 2), 1)
+
+
+def score_colours(scores: np.ndarray) -> np.ndarray:
+    """RGB for scores from -1 to 1."""
+    channels = [np.interp(scores, (-1, 0, 1), ramp) for ramp in _LOW_TO_HIGH.T]
+    return np.column_stack(channels).astype(int)
