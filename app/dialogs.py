@@ -110,7 +110,8 @@ def show_keys(parent: QWidget, actions: list[QAction]) -> None:
 
 def show_about(parent: QWidget) -> None:
     text = (
-        f"<h3>Covey {version('covey')}</h3><p>Tracks every animal in a video from one drawn box.</p>"
+        f"<h3>Covey {version('covey')}</h3>"
+        "<p>Tracks every animal in a video from one drawn box.</p>"
         "<p>It builds on Luo and Kim, <i>Generic Object Crowd Tracking by Multi-Task Learning</i>, "
         "and on Lu, Bai, Kpalma and Ronsin, <i>Multi-Object Tracking Using Sparse "
         "Representation</i>.</p>"

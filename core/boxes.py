@@ -47,9 +47,9 @@ def iou(first: ArrayLike, second: ArrayLike) -> np.ndarray:
 def clip_boxes(boxes: ArrayLike, size_wh: tuple[int, int]) -> np.ndarray:
     """The part of each box that lies inside the frame."""
     whole = as_boxes(boxes)
-    near = whole[:, :2].clip(0, size_wh)
-    far = (whole[:, :2] + whole[:, 2:]).clip(0, size_wh)
-    return np.hstack([near, far - near])
+    corners, sizes = whole[:, :2], whole[:, 2:]
+    overhang = np.maximum(-corners, 0) + np.maximum(corners + sizes - size_wh, 0)
+    return np.hstack([corners.clip(0, size_wh), np.maximum(sizes - overhang, 0)])
 
 
 def suppress_overlaps(boxes: np.ndarray, scores: np.ndarray, most_covered: float) -> np.ndarray:

@@ -34,7 +34,7 @@ class Annotations(pg.GraphicsObject):
         if session.overlays.scores and session.insight:
             pen.scores(session.insight.candidates.boxes, session.insight.candidates.scores)
         if session.overlays.trails:
-            for animal in np.unique(session.trails["animal"]).tolist():
+            for animal in session.rows["animal"].tolist():
                 pen.trail(
                     session.trails[session.trails["animal"] == animal],
                     colours.animal_colour(animal),
@@ -85,6 +85,8 @@ class _Pen:
         return place
 
     def label(self, place: QRectF, text: str, colour: QColor, below: bool = False) -> None:
+        if place.bottom() < 0:
+            return
         chip = QRectF(0, 0, self._painter.fontMetrics().horizontalAdvance(text) + 6, 13)
         chip.moveTopLeft(
             QPointF(place.left() - 1, place.bottom() if below else max(place.top() - 13, 0))

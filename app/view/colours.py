@@ -6,7 +6,7 @@ import numpy as np
 from PySide6.QtGui import QColor
 
 GOLDEN_TURN = 0.381966
-EXAMPLE, DENIED, DETECTION = QColor("#ffd23f"), QColor("#ff5a5f"), QColor("#ffffff")
+EXAMPLE, DENIED, DETECTION = QColor("#ffd23f"), QColor("#ff5a5f"), QColor("#19f0ff")
 HALO = QColor(0, 0, 0, 150)
 BACKDROP = QColor("#1b1d20")
 # Blue to orange, which the common kinds of colour blindness can tell apart.

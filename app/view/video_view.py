@@ -66,10 +66,13 @@ class VideoView(pg.GraphicsView):
         self.canvas.setRange(QRectF(0, 0, *self._session.project.size_wh), padding=0.01)
 
     def zoom(self, factor: float) -> None:
-        """Zoom about the selection if there is one."""
+        """Zoom, and centre on the selection if there is one."""
         boxes = [box for pick in self._session.selection if (box := self._session.box_of(pick))]
         self._fitted = False
-        self.canvas.scaleBy((1 / factor, 1 / factor), QRectF(*boxes[0]).center() if boxes else None)
+        shown = self.canvas.viewRect()
+        wanted = QRectF(QPointF(), shown.size() / factor)
+        wanted.moveCenter(QRectF(*boxes[0]).center() if boxes else shown.center())
+        self.canvas.setRange(wanted, padding=0)
 
     def to_widget(self, x: float, y: float) -> QPoint:
         """Where a point of the video is in the viewport."""

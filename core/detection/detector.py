@@ -27,7 +27,9 @@ class Detector:
         Proposals, for the smoothness term.
     """
 
-    def __init__(self, taught: np.ndarray, taught_labels: np.ndarray, unlabelled: np.ndarray):
+    def __init__(
+        self, taught: np.ndarray, taught_labels: np.ndarray, unlabelled: np.ndarray
+    ) -> None:
         self._random = np.random.default_rng(0)
         self._taught, self._taught_labels = taught, taught_labels
         self._unlabelled = self._some(unlabelled, MOST_UNLABELLED)

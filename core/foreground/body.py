@@ -12,6 +12,7 @@ from covey.core.foreground.scene import Foreground
 # The template's grid, in body lengths and body widths.
 ALONG = np.linspace(-0.85, 0.65, 22)
 ACROSS = np.linspace(-1.0, 1.0, 11)
+LOPSIDED_TAPER = 0.2
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,11 @@ class Body:
         mass = self.template.sum(0) + 1e-9
         along = ALONG - mass @ ALONG / mass.sum()
         return float(-(mass @ along**3) * mass.sum() ** 0.5 / (mass @ along**2 + 1e-9) ** 1.5)
+
+    @property
+    def is_lopsided(self) -> bool:
+        """Whether shape alone tells one end from the other."""
+        return self.taper > LOPSIDED_TAPER
 
     def at(self, pose: np.ndarray) -> Self:
         return replace(self, pose=pose)

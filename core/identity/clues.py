@@ -35,15 +35,25 @@ class Renaming(NamedTuple):
     animal: int
 
 
+class Turning(NamedTuple):
+    """Over these frames, a fragment's head was taken for its tail."""
+
+    fragment: int
+    start: int
+    stop: int
+
+
 @dataclass
 class Clues:
-    """Looks and encounters, and the renamings that the live pass has already made."""
+    """Looks and encounters, and what the live pass has learnt about frames already stored."""
 
     looks: list[Look] = field(default_factory=list)
     encounters: list[Encounter] = field(default_factory=list)
     renamings: list[Renaming] = field(default_factory=list)
+    turnings: list[Turning] = field(default_factory=list)
 
     def extend(self, other: "Clues") -> None:
         self.looks += other.looks
         self.encounters += other.encounters
         self.renamings += other.renamings
+        self.turnings += other.turnings

@@ -14,17 +14,17 @@ _ACROSS = np.linspace(-1, 1, 4 * BANDS)
 COLOUR_LEVELS = 60  # grey levels that weigh as much as all of the evidence's range
 
 
-def look_vectors(
-    frame: Foreground, blobs: np.ndarray, poses: np.ndarray, usual: Body
-) -> np.ndarray:
+def look_vectors(frame: Foreground, blobs: np.ndarray, usual: Body) -> np.ndarray:
     """Outline, shading, colour and size of straightened bodies, with left and right averaged.
 
-    The grid is the usual animal's for all of them, so that a larger animal looks larger.
+    The grid is the usual animal's for all of them, so that a larger animal looks larger. The
+    heavier end is put first; if neither is, front and back are averaged too.
     """
     count = len(blobs)
     if not count:
         return np.empty((0, LOOK_LENGTH), np.float32)
-    maps = body_maps(poses, blobs["length"], _ALONG * usual.length, _ACROSS * usual.width)
+    along = _ALONG if usual.is_lopsided else _ALONG - _ALONG.mean()
+    maps = body_maps(blobs["pose"], blobs["length"], along * usual.length, _ACROSS * usual.width)
     owners = sample(frame.blobs.labels, maps, nearest=True)
     evidence = sample(frame.evidence, maps) * (
         (owners == blobs["label"][:, None, None]) | (owners == 0)
@@ -38,6 +38,9 @@ def look_vectors(
     weights = inside.sum(1).reshape(count, COLOUR_BINS, -1, 1).sum(2)
     overall = totals.sum(1, keepdims=True) / (weights.sum(1, keepdims=True) + 1e-6)
     colour = (totals + 4 * overall) / (weights + 4) / COLOUR_LEVELS
+
+    if not usual.is_lopsided:
+        shape, colour = (shape + shape[:, :, ::-1]) / 2, (colour + colour[:, ::-1]) / 2
 
     sizes = np.log([blobs[name] for name in SIZES]).T
     return np.hstack([shape.reshape(count, -1), colour.reshape(count, -1), sizes]).astype(

@@ -75,7 +75,7 @@ class Links:
         self, pieces: Pieces, encounters: list[Encounter], ends: dict[int, np.ndarray], stage: Stage
     ) -> None:
         """`ends` has each fragment's first and last centre, ``(2, 2)``."""
-        self._stage, self._ends = stage, ends
+        self.stage, self._ends = stage, ends
         self._fragment, self._start, self._stop = (
             column.tolist() for column in (pieces.fragment, pieces.start, pieces.stop)
         )
@@ -98,7 +98,7 @@ class Links:
             return self._crossings[self._start[after], leaving, coming]
         if not (self.closes(before) and self.opens(after)):
             return FORBIDDEN
-        stage = self._stage
+        stage = self.stage
         apart = math.dist(self._ends[leaving][1], self._ends[coming][0]) / stage.body_px
         reach = 0.3 + WANDER_BODIES_PER_S * (gap + 1) / stage.fps
         nearby = 2.5 * math.log1p((apart / reach) ** 2 / 3) + 2 * math.log(reach / 0.3)
@@ -117,7 +117,7 @@ class Links:
             return 0.0
         if not (self.closes(piece) if end else self.opens(piece)):
             return FORBIDDEN
-        stage = self._stage
+        stage = self.stage
         if stage.closed:
             return ENTRY_WHEN_CLOSED
         if (

@@ -49,9 +49,7 @@ def resolve_identities(project: Project, fps: float) -> Iterator[float]:
     appearance = learn_appearance(
         vectors[kept], (stops - starts)[kept], owners[kept], pieces.animal, fps
     )
-    search = IdentitySearch(
-        pieces, encounters, Links(pieces, encounters, ends, stage), appearance, given
-    )
+    search = IdentitySearch(pieces, encounters, Links(pieces, encounters, ends, stage), appearance)
     yield from search.run()
 
     animals = _without_false_alarms(np.array(search.animals), pieces, census, stage)

@@ -47,9 +47,8 @@ class IdentitySearch:
         encounters: list[Encounter],
         links: Links,
         appearance: Appearance,
-        most_animals: int | None,
     ) -> None:
-        self._links, self._appearance, self._most_animals = links, appearance, most_animals
+        self._links, self._appearance = links, appearance
         self._start, self._stop = pieces.start.tolist(), pieces.stop.tolist()
         self._given = pieces.animal.tolist()
         self._chains: dict[int, _Chain] = defaultdict(
@@ -135,18 +134,19 @@ class IdentitySearch:
         for animal, chain in self._chains.items():
             index = bisect_left(chain.starts, frame)
             before = chain.piece(index - 1)
-            if animal != self.animals[piece] and before is not None and self._stop[before] <= frame:
-                if self._links.closes(before):
-                    free.append(animal)
-                    pasts.append(chain.sums[index])
-                    costs.append(self._links.cost(before, piece))
+            if before is None or animal == self.animals[piece]:
+                continue
+            if self._stop[before] <= frame and self._links.closes(before):
+                free.append(animal)
+                pasts.append(chain.sums[index])
+                costs.append(self._links.cost(before, piece))
         if len(free) > MOST_ABSENT_RIVALS:
             past = np.array(pasts)
             fit = coherence(past + evidence) - coherence(past) - costs
             free = [free[n] for n in np.argsort(-fit)[:MOST_ABSENT_RIVALS]]
         while self._chains[self._spare].pieces:
             self._spare += 1
-        return free if self._most_animals else [*free, self._spare]
+        return free if self._links.stage.closed else [*free, self._spare]
 
     def _span_ends(self, animal: int, other: int, frame: int) -> list[int]:
         """The next frames at which the two could change back, and the end of the video."""

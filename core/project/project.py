@@ -209,6 +209,7 @@ class Project:
         with self.database.transaction() as connection:
             self.tracked.add(rows)
             self.tracked.rename(clues.renamings)
+            self.tracked.turn(clues.turnings)
             self.clues.add(clues)
             connection.executemany(
                 "REPLACE INTO settings VALUES (?, ?)",

@@ -8,7 +8,7 @@ the whole-video pass each have their own entries there, and the second can be ma
 import numpy as np
 from numpy.lib.recfunctions import structured_to_unstructured, unstructured_to_structured
 
-from covey.core.identity.clues import Renaming
+from covey.core.identity.clues import Renaming, Turning
 from covey.core.project.database import Database
 from covey.core.project.rows import ROW
 
@@ -85,6 +85,14 @@ class TrackedBoxes:
 
     def rename(self, renamings: list[Renaming]) -> None:
         self._name([(*renaming, None) for renaming in renamings], settled=False)
+
+    def turn(self, turnings: list[Turning]) -> None:
+        with self._database.transaction() as connection:
+            connection.executemany(
+                """UPDATE boxes SET heading = heading + iif(heading < 180, 180, -180)
+                   WHERE fragment = ? AND frame >= ? AND frame < ?""",
+                turnings,
+            )
 
     def settle(self, decisions: np.ndarray, bridges: list[np.ndarray]) -> None:
         """Replace the whole-video pass's ``fragment, start, animal, margin`` and its bridges."""

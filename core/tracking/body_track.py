@@ -14,7 +14,7 @@ BEND_CARRIED = 0.6
 SHAPE_MEMORY = 0.8
 REMEMBERED_VIEWS = 6
 AGILITY_MEMORY = 0.995
-LOPSIDED_TAPER = 0.2  # from here on, shape alone tells the head from the tail
+BURIED_S, BURIED_AT_REST_S, CARRIED_LENGTHS = 1.0, 30.0, 1.0
 FACING_LIMIT = 1.5  # body lengths of forward travel that settle which end is the head
 
 
@@ -35,10 +35,14 @@ class BodyTrack:
     absence: float = 0
     unseen_frames: int = 0
     buried_frames: int = 0
+    buried_xy: np.ndarray = field(default_factory=lambda: np.zeros(2))
+    """How far it has been carried along under others, in body lengths."""
     alone_frames: int = 0
     travelled: float = 0
     facing: float = 0
     """The evidence that the pose points to the head."""
+    unsure_frames: int = 1
+    """For how long that evidence has been in doubt."""
     views: deque[np.ndarray] = field(default_factory=lambda: deque(maxlen=REMEMBERED_VIEWS))
     """Its features on recent frames when it was alone, for its tracker to learn from."""
 
@@ -63,6 +67,21 @@ class BodyTrack:
         # After a sharp turn the body's own lopsidedness says more than its last heading.
         return pose if agreement + 15 * taper * self.body.taper >= 0 else turned_round(pose)
 
+    def note_buried(self, buried: bool) -> None:
+        self.buried_frames = self.buried_frames + 1 if buried else 0
+        carried = self.buried_xy + self.velocity_xy / self.body.length
+        self.buried_xy = carried if buried else np.zeros(2)
+
+    def is_implausibly_buried(self, fps: float) -> bool:
+        """A known animal can lie under another for long, but not while that one walks off."""
+        resting = self.views and np.hypot(*self.buried_xy) < CARRIED_LENGTHS
+        return self.buried_frames > (BURIED_AT_REST_S if resting else BURIED_S) * fps
+
+    def turn_round(self) -> None:
+        self.body, self.facing, self.travelled = self.body.turned(), -self.facing, -self.travelled
+        self.unsure_frames = 0
+        self.views.clear()
+
     def move(self, body: Body, box: np.ndarray, alone: bool) -> None:
         step = (body.pose[:2] - self.body.pose[:2]) / (1 + self.unseen_frames)
         self.velocity_xy = self.velocity_xy + (1 - VELOCITY_MEMORY) * (step - self.velocity_xy)
@@ -71,6 +90,7 @@ class BodyTrack:
         self.alone_frames = self.alone_frames + 1 if alone else 0
         forward = step @ (np.cos(body.pose[ANGLE]), np.sin(body.pose[ANGLE])) / body.length
         self.travelled += forward
+        self.unsure_frames = 0 if self.facing > 0.9 * FACING_LIMIT else self.unsure_frames + 1
         self.facing = min(self.facing + float(np.clip(forward, -0.15, 0.15)), FACING_LIMIT)
 
 
@@ -81,23 +101,18 @@ class Agility:
         self._least = np.array([0.03 * usual.length, 0.08])
         self._mean = np.array([0.08 * usual.length, 0.2])
         self._count = 10
-        self._lopsided = usual.taper > LOPSIDED_TAPER
+        self._lopsided = usual.is_lopsided
         # Travel towards the heavy end, and in all. Most animals are heavier in front.
         self._heavy_first = np.full(2, usual.length)
 
-    def oriented(self, track: BodyTrack, blob: np.void) -> np.ndarray:
-        """A lone blob's pose, pointing to the head. The track is turned round if it was wrong."""
-        pose = track.oriented(blob["pose"], blob["taper"])
+    def faces_backwards(self, track: BodyTrack, blob: np.void) -> bool:
+        """Weigh a lone blob's shape too, and say if the track has head and tail mixed up."""
         if self._lopsided:
-            tail_first = self._heavy_first[0] < -self._heavy_first[1] / 2
-            as_heavy = pose[ANGLE] == blob["pose"][ANGLE]
-            vote = 2 * min(blob["taper"], 0.4) * (1 if as_heavy != tail_first else -1)
+            tail_heavy = self._heavy_first[0] < -self._heavy_first[1] / 2
+            to_heavy = track.oriented(blob["pose"], blob["taper"])[ANGLE] == blob["pose"][ANGLE]
+            vote = 2 * min(blob["taper"], 0.4) * (1 if to_heavy != tail_heavy else -1)
             track.facing = min(track.facing + vote, FACING_LIMIT)
-        if track.facing > -FACING_LIMIT / 5:
-            return pose
-        track.body, track.facing, track.travelled = track.body.turned(), -track.facing, 0
-        track.views.clear()
-        return turned_round(pose)
+        return track.facing < -FACING_LIMIT / 5
 
     def observe(self, track: BodyTrack, pose: np.ndarray, blob: np.void) -> None:
         """Learn from where an animal that was already alone has now gone."""

@@ -11,7 +11,7 @@ from covey.core.foreground.body import bodies_of
 from covey.core.foreground.finder import BodyFinder, Found
 from covey.core.foreground.fitting import Clump
 from covey.core.foreground.scene import Foreground
-from covey.core.identity.clues import Clues
+from covey.core.identity.clues import Clues, Turning
 from covey.core.identity.looks import look_vectors
 from covey.core.identity.recogniser import Recogniser
 from covey.core.project import ROW, Origin
@@ -28,7 +28,6 @@ from covey.core.tracking.tracker import Numbering
 
 SPARE_AREA = 0.45  # a blob this much larger than its animals may hold something else too
 KEEP_MARGIN = 1.0  # a known animal may score this far below the threshold for a new one
-BURIED_S = 1.5
 ADAPT_EVERY_S, ADAPT_RATE = 0.5, 0.08
 FIRST_RETRAINING_S = 6.0  # the wait is four times as long each time
 CONFIDENT_SCORE = 0.5
@@ -72,7 +71,7 @@ class BodyTracker:
         for row, box in zip(rows, frame.boxes_from_source(rows["box"]), strict=True):
             body = self._finder.body_for(frame, box, row["heading"])
             self._tracks.append(
-                BodyTrack(int(row["animal"]), next(self._numbering.fragments), body, box)
+                BodyTrack(int(row["animal"]), self._numbering.fragment_after(row), body, box)
             )
         for row in absent:
             self._roster.lose(int(row["animal"]), int(row["frame"]), row["centroid"])
@@ -94,7 +93,7 @@ class BodyTracker:
 
         alone, contacts = self._sort_out(foreground, owners, settings)
         responses = self._untangle(frame, foreground, contacts, settings)
-        self._move_alone(foreground, alone)
+        turnings = self._move_alone(frame, foreground, alone)
         self._score(foreground, seen, settings)
         seen = self._end_absent_tracks(frame, foreground, set(seen), settings)
         clues = self._recognise(frame, foreground, alone, seen, settings)
@@ -115,7 +114,7 @@ class BodyTracker:
             _result(frame, picture, foreground, found + spare, settings),
             rows=np.concatenate([rows, born[born["frame"] == frame]]),
             earlier_rows=born[born["frame"] < frame],
-            clues=clues,
+            clues=replace(clues, turnings=turnings),
         )
         if explain and seen:
             result = _with_trackers(result, self._respond(foreground, seen, None, settings))
@@ -176,14 +175,22 @@ class BodyTracker:
                 self._recogniser.note(encounter)
         return responses
 
-    def _move_alone(self, frame: Foreground, alone: dict[int, BodyTrack]) -> None:
+    def _move_alone(
+        self, number: int, frame: Foreground, alone: dict[int, BodyTrack]
+    ) -> list[Turning]:
         blobs, tracks = frame.blobs.table[list(alone)], list(alone.values())
-        poses = [self._agility.oriented(t, blob) for t, blob in zip(tracks, blobs, strict=True)]
+        poses, turnings = [], []
+        for track, blob in zip(tracks, blobs, strict=True):
+            if self._agility.faces_backwards(track, blob):
+                turnings.append(Turning(track.fragment, number - track.unsure_frames, number))
+                track.turn_round()
+            poses.append(track.oriented(blob["pose"], blob["taper"]))
         bodies = bodies_of(frame, blobs, np.array(poses).reshape(-1, 4))
         for track, body, blob in zip(tracks, bodies, blobs, strict=True):
             self._agility.observe(track, body.pose, blob)
             track.move(body, blob["box"], alone=True)
-            track.buried_frames = 0
+            track.note_buried(False)
+        return turnings
 
     def _score(self, frame: Foreground, seen: list[BodyTrack], settings: Settings) -> None:
         features = self._finder.describe(
@@ -201,7 +208,7 @@ class BodyTracker:
         """Weigh each track's absence, end those that have gone, and give those still seen."""
         kept: list[BodyTrack] = []
         for track in self._tracks:
-            detected = track in seen and track.buried_frames <= BURIED_S * self._fps
+            detected = track in seen and not track.is_implausibly_buried(self._fps)
             if detected and track.alone_frames:
                 detected = track.score > settings.threshold - KEEP_MARGIN
             track.absence = absence_after(track.absence, detected)
@@ -225,8 +232,7 @@ class BodyTracker:
         animals = {track.fragment: track.animal for track in seen}
         whole = frame.is_whole(frame.blobs.table["box"])
         clear = {index: t for index, t in alone.items() if whole[index] and t.fragment in animals}
-        poses = np.array([track.body.pose for track in clear.values()]).reshape(-1, 4)
-        vectors = look_vectors(frame, frame.blobs.table[list(clear)], poses, self._finder.usual)
+        vectors = look_vectors(frame, frame.blobs.table[list(clear)], self._finder.usual)
         looks = {track.fragment: look for track, look in zip(clear.values(), vectors, strict=True)}
         clues = self._recogniser.observe(number, looks, animals, settings)
         for track in seen:
@@ -244,16 +250,16 @@ class BodyTracker:
         for sightings in self._nursery.admit(rows, settings.tau, self._room(settings)):
             found, look = spare[sightings["fragment"][-1]], None
             if found.blob is not None:
-                look = look_vectors(
-                    frame, np.array([found.blob]), found.body.pose[None], self._finder.usual
-                )[0]
+                look = look_vectors(frame, np.array([found.blob]), self._finder.usual)[0]
             sightings = self._roster.name(
                 sightings, look, [t.animal for t in self._tracks], settings
             )
             runs = np.append(0, np.diff(sightings["frame"]) > 1).cumsum()
             sightings["fragment"] = np.fromiter(self._numbering.fragments, int, runs[-1] + 1)[runs]
             animal, fragment = sightings[["animal", "fragment"]][-1].tolist()
-            self._tracks.append(BodyTrack(animal, fragment, found.body, found.box, found.score))
+            track = BodyTrack(animal, fragment, found.body, found.box, found.score)
+            track.unsure_frames = len(sightings)
+            self._tracks.append(track)
             born.append(sightings)
         return np.concatenate(born)
 

@@ -50,8 +50,7 @@ class Contact:
             pose = fitted.pose if index == own else track.oriented(fitted.pose, fitted.taper)
             body = track.body.at(pose + np.append(nudges_xy[index], (0, 0)))
             track.move(body, _within(body.box(outline), self.blob["box"]), alone=False)
-            buried = self.fit.needed[index] < BURIED_NEED
-            track.buried_frames = track.buried_frames + 1 if buried else 0
+            track.note_buried(self.fit.needed[index] < BURIED_NEED)
         return costs[:, order]
 
     def encounters(self, frame: int, costs: np.ndarray) -> list[Encounter]:

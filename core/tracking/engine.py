@@ -54,7 +54,7 @@ class Engine:
         with self._one_blas_thread():
             if not len(before):
                 return method.detect(frame, self._video.read(frame), settings)
-            tracker = method.tracker(Numbering.above(before["animal"].max()))
+            tracker = method.tracker(Numbering.above(before))
             tracker.take_over(self._video.read(frame - 1), before, before[:0])
             return tracker.step(frame, self._video.read(frame), settings, explain=True)
 

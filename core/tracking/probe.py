@@ -15,6 +15,7 @@ from covey.core.tracking.tracker import Method
 from covey.core.tracking.window_tracker import WindowMethod
 from covey.core.video import Video
 
+SHORTEST_SURVEY_S = 20
 MOST_CHANGED_SHARE = 0.16  # of the picture, for a camera to count as fixed
 LEAST_ANIMAL_SHARE = 0.7  # of the foreground, for it to be worth using
 
@@ -58,6 +59,9 @@ class Probe:
         first = next(example for example in examples if example.is_animal)
         if self._survey is None or self._survey[0] != (first, frames):
             box = np.array(first.box)
-            survey = Survey(self._video, frames, shrink_factor(box), box[2:].max())
+            # In a short range too many animals never leave their place, so look a little beyond.
+            extra = max(round(SHORTEST_SURVEY_S * self._video.fps) - len(frames), 0) // 2
+            wider = range(max(frames.start - extra, 0), min(frames.stop + extra, len(self._video)))
+            survey = Survey(self._video, wider, shrink_factor(box), box[2:].max())
             self._survey = (first, frames), survey
         return self._survey[1]

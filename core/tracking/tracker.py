@@ -19,9 +19,13 @@ class Numbering:
     animals: Iterator[int]
     fragments: Iterator[int]
 
+    def fragment_after(self, row: np.void) -> int:
+        """The fragment that carries on from a stored row: its own, unless a person drew it."""
+        return int(row["fragment"]) if row["fragment"] > 0 else next(self.fragments)
+
     @classmethod
-    def above(cls, animal: int = 0) -> "Numbering":
-        return cls(count(animal + 1), count(1))
+    def above(cls, rows: np.ndarray) -> "Numbering":
+        return cls(count(rows["animal"].max() + 1), count(max(rows["fragment"].max(), 0) + 1))
 
 
 class Tracker(Protocol):

@@ -87,7 +87,10 @@ class WindowTracker:
 
     def take_over(self, picture: np.ndarray, rows: np.ndarray, absent: np.ndarray) -> None:
         self._before = self._finder.pyramid(picture)
-        self._tracks = [self._new_track(row["box"], int(row["animal"])) for row in rows]
+        self._tracks = [
+            _Track(int(row["animal"]), self._numbering.fragment_after(row), row["box"])
+            for row in rows
+        ]
 
     def flush(self) -> Clues:
         return Clues()
@@ -105,7 +108,12 @@ class WindowTracker:
         room = settings.animals and settings.animals - len(self._tracks)
         # On the first frame every detection gets a tracker at once.
         born = self._nursery.admit(rows, settings.tau if self._before else 0, room)
-        self._tracks += [self._new_track(sightings[-1]["box"]) for sightings in born]
+        self._tracks += [
+            _Track(
+                next(self._numbering.animals), next(self._numbering.fragments), sightings[-1]["box"]
+            )
+            for sightings in born
+        ]
         self._frames_done += 1
         if self._frames_done % RETRAIN_EVERY_FRAMES == 0:
             self._retrain(pyramid, result.detections)
@@ -115,10 +123,6 @@ class WindowTracker:
     @property
     def _boxes(self) -> np.ndarray:
         return as_boxes([track.box for track in self._tracks])
-
-    def _new_track(self, box: np.ndarray, animal: int | None = None) -> _Track:
-        animal = animal or next(self._numbering.animals)
-        return _Track(animal, next(self._numbering.fragments), box.copy())
 
     def _follow(
         self, before: WindowPyramid, now: WindowPyramid, result: FrameResult, settings: Settings

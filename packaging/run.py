@@ -1,0 +1,88 @@
+"""Install Covey into `.venv` if need be, then run it. It needs nothing but Python.
+
+python packaging/run.py demo     or any other arguments of the `covey` command
+python packaging/run.py test     the tests; further arguments go to pytest
+python packaging/run.py lint     ruff, mypy and the import rules
+"""
+
+import hashlib
+import os
+import shutil
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+ENVIRONMENT = ROOT / ".venv"
+PROGRAMS = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin")
+PINS, QT_PACKAGES = ROOT / "packaging/constraints.txt", ROOT / "packaging/debian-packages.txt"
+
+
+def call(*words: object) -> None:
+    if status := subprocess.call([str(word) for word in words], cwd=ROOT):
+        sys.exit(status)
+
+
+def install(extra: str) -> None:
+    """Install once for each state of the files that say what is needed."""
+    needs = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + PINS.read_bytes()).hexdigest()
+    receipt = ENVIRONMENT / f"installed-{extra}-{needs[:12]}"
+    if receipt.exists():
+        return
+    print("Installing Covey. This takes a few minutes, the first time only.", flush=True)
+    if not PROGRAMS.exists():
+        venv.create(ENVIRONMENT, with_pip=True)
+    pip = PROGRAMS / "python", "-m", "pip", "install", "--quiet", "--prefer-binary"
+    # Users' machines may be too old or too new for the pins, so only the checks insist on them.
+    call(*pip, *(("-c", PINS, "-e", f".[{extra}]") if extra else ("-e", ".")))
+    if extra == "test":  # its own requirements would bring a second, clashing OpenCV
+        call(*pip, "-c", PINS, "--no-deps", "trackeval")
+    install_qt_libraries()
+    receipt.touch()
+
+
+def install_qt_libraries() -> None:
+    """Qt's wheel relies on system libraries that a minimal Debian or Ubuntu lacks."""
+    if not shutil.which("apt-get"):
+        return
+    query = ["dpkg-query", "--show", "--showformat=${db:Status-Status} ${Package} ${Provides}\n"]
+    lines = subprocess.check_output(query, text=True).replace(",", " ").splitlines()
+    present = {word for line in lines if line.startswith("installed") for word in line.split()}
+    if missing := [name for name in QT_PACKAGES.read_text().split() if name not in present]:
+        print("Installing the system libraries that the window needs:", *missing, flush=True)
+        apt = ["apt-get"] if os.geteuid() == 0 else ["sudo", "apt-get"]
+        call(*apt, "update", "-qq")
+        call(*apt, "install", "-qq", "--yes", "--no-install-recommends", *missing)
+
+
+def lint() -> None:
+    # Type checkers cannot follow the package mapping, so they get a tree of links.
+    tree = ROOT / "build/typing/covey"
+    tree.mkdir(parents=True, exist_ok=True)
+    (tree / "__init__.py").touch()
+    for package in ("app", "core", "resources"):
+        if not (tree / package).exists():
+            (tree / package).symlink_to(Path("../../..", package))
+    call(PROGRAMS / "ruff", "check")
+    call(PROGRAMS / "ruff", "format", "--check")
+    call(PROGRAMS / "mypy")
+    call(PROGRAMS / "mypy", "packaging/run.py")
+    call(PROGRAMS / "lint-imports")
+
+
+def main(words: list[str]) -> None:
+    if sys.version_info < (3, 11):  # noqa: UP036
+        sys.exit("Covey needs Python 3.11 or later.")
+    task = words[0] if words and words[0] in ("test", "lint") else ""
+    install(task)
+    if task == "test":
+        call(PROGRAMS / "pytest", *words[1:])
+    elif task == "lint":
+        lint()
+    else:
+        sys.exit(subprocess.call([str(PROGRAMS / "covey"), *words]))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
