@@ -104,7 +104,9 @@ def show_keys(parent: QWidget, actions: list[QAction]) -> None:
     dialog = QDialog(parent)
     dialog.setWindowTitle("Keys")
     dialog.resize(480, 600)
-    QVBoxLayout(dialog).addWidget(QTextBrowser(html=f"<table cellpadding=3>{rows}</table>"))
+    sheet = QTextBrowser()
+    sheet.setHtml(f"<table cellpadding=3>{rows}</table>")
+    QVBoxLayout(dialog).addWidget(sheet)
     _open(dialog)
 
 

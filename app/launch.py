@@ -20,7 +20,9 @@ THREAD_TURN_S = 0.001  # Python's usual 5 ms makes the window lag behind a busy 
 def run_window(file: Path | None = None, demo: bool = False) -> int:
     """Show the window until it is closed, and give the exit status."""
     sys.setswitchinterval(THREAD_TURN_S)
-    application = QApplication(["covey"], applicationName="Covey", organizationName="Covey")
+    application = QApplication(["covey"])
+    application.setApplicationName("Covey")
+    application.setOrganizationName("Covey")
     application.setWindowIcon(QIcon(str(files("covey.resources") / "icon.svg")))
     window = MainWindow(QSettings())
 

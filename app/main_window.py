@@ -54,7 +54,7 @@ class MainWindow(QMainWindow):
         c.about.triggered.connect(lambda: dialogs.show_about(self))
         self._list_recent()
         self.close_project()
-        if not self.restoreGeometry(QByteArray(preferences.value("geometry", b""))):
+        if not self.restoreGeometry(cast(QByteArray, preferences.value("geometry", QByteArray()))):
             self.resize(self.screen().availableSize().boundedTo(QSize(1366, 860)) * 0.96)
 
     def open(self, path: Path) -> None:

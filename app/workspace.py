@@ -52,10 +52,9 @@ class Workspace(QWidget):
         layout.addWidget(splitter, 1)
         layout.addWidget(self.status)
 
-        self._connections = [
-            action.triggered.connect(lambda _=False, f=f: f())
-            for action, f in self._handlers().items()
-        ]
+        self._slots = {action: partial(_call, f) for action, f in self._handlers().items()}
+        for action, slot in self._slots.items():
+            action.triggered.connect(slot)
         self.view.addAction(commands.next_animal)
         self.view.menu_requested.connect(self._show_corrections)
         self.view.box_added.connect(commands.select.trigger)
@@ -71,8 +70,8 @@ class Workspace(QWidget):
 
     def release(self) -> None:
         """Stop the project's threads, close it, and let go of the commands."""
-        for connection in self._connections:
-            self.disconnect(connection)
+        for action, slot in self._slots.items():
+            action.triggered.disconnect(slot)
         self.hide()
         self.session.close()
 
@@ -169,6 +168,10 @@ class Workspace(QWidget):
             c.track.setToolTip(f"{word} (T)")
             c.track.setIcon(qta.icon(f"mdi6.{'pause' if tracking else 'play'}-circle-outline"))
             c.play.setIcon(qta.icon("mdi6.pause" if session.is_playing else "mdi6.play"))
+
+
+def _call(handler: Callable[[], object], _checked: bool = False) -> None:
+    handler()
 
 
 def _column(*widgets: QWidget, stretched: QWidget) -> QWidget:

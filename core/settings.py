@@ -251,7 +251,7 @@ class Settings(BaseModel):
             "Solver",
             "LARS and OMP pick single samples; group OMP picks whole animals.",
         ),
-    ] = "lars"
+    ] = "group-omp"
     decision: Annotated[
         Literal["residual", "coefficient"],
         Wording(

@@ -35,9 +35,8 @@ class AnimalsPanel(QWidget):
         self._examples: list[Example] = []
         self.count = ParameterRow(session, "animals")
         self._summary = QLabel(wordWrap=True)
-        self.animals = QListWidget(
-            iconSize=QSize(THUMBNAIL_PX, THUMBNAIL_PX), uniformItemSizes=True
-        )
+        self.animals = QListWidget()
+        self.animals.setIconSize(QSize(THUMBNAIL_PX, THUMBNAIL_PX))
         self.animals.setSelectionMode(QListWidget.SelectionMode.ExtendedSelection)
         self.animals.itemSelectionChanged.connect(self._select_animals)
         self.animals.itemDoubleClicked.connect(self._go_to_start)

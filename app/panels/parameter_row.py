@@ -35,14 +35,18 @@ class ParameterRow(QWidget):
         super().__init__()
         self._session, self._name = session, name
         self._wording, self._kind = Settings.wordings()[name], Settings.kind(name)
-        self._low, self._high = Settings.limits(name) or (0, 1)
+        limits = Settings.limits(name)
+        self._low: float = limits[0] if limits else 0
+        self._high: float = limits[1] if limits else 1
         self.editor = self._make_editor()
         self.editor.setFixedWidth(EDITOR_WIDTH_PX)
         self.editor.setAccessibleName(self._wording.name)
-        self.reset = QToolButton(autoRaise=True, icon=qta.icon("mdi6.restore"))
+        self.reset = QToolButton(autoRaise=True)
+        self.reset.setIcon(qta.icon("mdi6.restore"))
         self.reset.setToolTip(f"Reset {self._wording.name.lower()}")
         self.reset.clicked.connect(lambda: self._set(self._default))
-        self.slider = QSlider(Qt.Orientation.Horizontal, maximum=SLIDER_STEPS)
+        self.slider = QSlider(Qt.Orientation.Horizontal)
+        self.slider.setMaximum(SLIDER_STEPS)
         self.slider.valueChanged.connect(lambda place: self._set(self._value_at(place)))
         self.slider.setAccessibleName(self._wording.name)
 
@@ -90,7 +94,8 @@ class ParameterRow(QWidget):
             tick = QCheckBox()
             tick.toggled.connect(self._set)
             return tick
-        number = _Number(keyboardTracking=False, decimals=0 if self._kind is int else 5)
+        number = _Number(decimals=0 if self._kind is int else 5)
+        number.setKeyboardTracking(False)
         # An unset parameter is the spin box's value 0, just below its real range.
         number.setRange(0 if self._wording.unset else self._low, self._high)
         number.setSpecialValueText(self._wording.unset)

@@ -45,24 +45,25 @@ class ParametersPanel(QWidget):
         self._session = session
         layout = QVBoxLayout(self)
         layout.setSpacing(3)
-        self.preset = QComboBox(accessibleName="Preset")
+        self.preset = QComboBox()
+        self.preset.setAccessibleName("Preset")
         for index, (name, preset) in enumerate(presets().items()):
             self.preset.addItem(f"Preset: {preset['title']}", name)
             self.preset.setItemData(index, preset["help"], Qt.ItemDataRole.ToolTipRole)
         self.preset.activated.connect(self._choose_preset)
         layout.addWidget(self.preset)
 
-        self.overlays = {
-            name: QCheckBox(text, toolTip=tip) for name, (text, tip) in OVERLAYS.items()
-        }
+        self.overlays = {name: QCheckBox(text) for name, (text, _) in OVERLAYS.items()}
         for name, tick in self.overlays.items():
+            tick.setToolTip(OVERLAYS[name][1])
             tick.toggled.connect(partial(session.show_overlay, name))
             layout.addWidget(tick)
         self.kept_features = QLabel()
         layout.addWidget(self.kept_features)
 
         self.rows: dict[str, ParameterRow] = {}
-        self.scroller = QScrollArea(widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
+        self.scroller = QScrollArea(widgetResizable=True)
+        self.scroller.setFrameShape(QFrame.Shape.NoFrame)
         self.scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.scroller.setWidget(self._make_groups())
         layout.addWidget(self.scroller)

@@ -15,7 +15,8 @@ class Transport(QToolBar):
     def __init__(self, session: Session, commands: Commands) -> None:
         super().__init__(iconSize=QSize(20, 20))
         self._session = session
-        self.frame = QSpinBox(maximum=session.project.frame_count - 1, keyboardTracking=False)
+        self.frame = QSpinBox(maximum=session.project.frame_count - 1)
+        self.frame.setKeyboardTracking(False)
         self.frame.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.frame.setAccessibleName("Frame")
         self.frame.valueChanged.connect(session.seek)

@@ -20,6 +20,7 @@ from covey.app.view import colours
 GUTTER_PX, RULER_PX, HEIGHT_PX = 30, 20, 130
 TALLEST_LANE_PX = 14
 TICK_SPACING_PX = 80
+TRIANGLE, DIAMOND = [(-4, -8), (4, -8), (0, 0)], [(-4, -4), (0, -8), (4, -4), (0, 0)]
 
 
 class Timeline(QWidget):
@@ -92,10 +93,9 @@ class Timeline(QWidget):
             painter.drawLine(QLineF(self.x_of(frame), 0, self.x_of(frame), 5))
             painter.drawText(QPointF(self.x_of(frame) + 3, 11), str(frame))
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        marks = [(e.frame, colours.EXAMPLE, ((-4, -8), (4, -8), (0, 0))) for e in project.examples]
-        diamond = (-4, -4), (0, -8), (4, -4), (0, 0)
+        marks = [(example.frame, colours.EXAMPLE, TRIANGLE) for example in project.examples]
         marks += [
-            (frame, QColor("white"), diamond) for frame in list(project.settings_history())[1:]
+            (frame, QColor("white"), DIAMOND) for frame in list(project.settings_history())[1:]
         ]
         for frame, colour, shape in marks:
             painter.setBrush(colour)

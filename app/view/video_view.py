@@ -110,7 +110,8 @@ class VideoView(pg.GraphicsView):
 
     def drag_box(self, corner: QPointF, other: QPointF, finished: bool) -> None:
         self._hold_still()
-        box = Box(*QRectF(corner, other).normalized().getRect())
+        drawn = QRectF(corner, other).normalized()
+        box = Box(drawn.x(), drawn.y(), drawn.width(), drawn.height())
         self._annotations.rubber_band = None if finished else box
         self._annotations.update()
         if finished and max(box[2:]) > SMALLEST_DRAG_PX * self.canvas.viewPixelSize()[0]:

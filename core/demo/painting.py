@@ -114,7 +114,7 @@ def stamp(picture: np.ndarray, sprite: np.ndarray, x: float, y: float, angle: fl
     patch = picture[top : int(y) + reach, left : int(x) + reach]
     middle = (len(sprite) - 1) / 2
     move = cv2.getRotationMatrix2D((middle, middle), -np.degrees(angle), 1)
-    move[:, 2] += x - 0.5 - left - middle, y - 0.5 - top - middle
+    move[:, 2] += np.array([x - left, y - top]) - 0.5 - middle
     placed = cv2.warpAffine(sprite, move, patch.shape[1::-1], borderMode=cv2.BORDER_REPLICATE)
     alpha = placed[..., 3].astype(np.float32) / 255
     shadow = 1 - 0.22 * cv2.blur(np.roll(alpha, (3, 2), (0, 1)), (5, 5))

@@ -11,7 +11,9 @@ from covey.core.settings import Settings
 
 REMEMBERED_PER_CLASS = 70
 MOST_UNLABELLED = 600
-DENIED = -2  # a class of its own, so that one click weighs as much as all the background
+# What is marked as not an animal is a class of its own, so that one click is not lost among the
+# background. It weighs less than the animals, which win if the two cannot be told apart.
+DENIED, DENIED_WEIGHT = -2, 0.6
 
 
 class Detector:
@@ -19,26 +21,30 @@ class Detector:
 
     Parameters
     ----------
-    taught, taught_labels
-        Samples from the user's boxes: +1 for animals, -1 for background, and `DENIED` for what
-        was marked as not an animal. They are never forgotten, which keeps retraining on the
-        tracker's own output from drifting.
+    animals, background, denied
+        Batches of samples from the user's boxes. They are never forgotten, which keeps
+        retraining on the tracker's own output from drifting.
     unlabelled
-        Proposals, for the smoothness term.
+        Batches of proposals, for the smoothness term.
     """
 
     def __init__(
-        self, taught: np.ndarray, taught_labels: np.ndarray, unlabelled: np.ndarray
+        self,
+        animals: list[np.ndarray],
+        background: list[np.ndarray],
+        denied: list[np.ndarray],
+        unlabelled: list[np.ndarray],
     ) -> None:
         self._random = np.random.default_rng(0)
-        self._taught, self._taught_labels = taught, taught_labels
-        self._unlabelled = self._some(unlabelled, MOST_UNLABELLED)
+        self._taught = taught = np.concatenate(animals + background + denied)
+        sizes = [sum(map(len, group)) for group in (animals, background, denied)]
+        self._taught_labels = labels = np.repeat([1, -1, DENIED], sizes)
+        self._unlabelled = self._some(np.concatenate(unlabelled), MOST_UNLABELLED)
         self._animals = self._others = taught[:0]
         # Centring shortens the trackers' solves severalfold.
-        self._mean = (taught[taught_labels > 0].mean(0) + taught[taught_labels < 0].mean(0)) / 2
-        self._trained: dict[
-            tuple[float, ...], np.ndarray
-        ] = {}  # shared with copies until they learn
+        self._mean = (taught[labels > 0].mean(0) + taught[labels < 0].mean(0)) / 2
+        # Weights by their settings, shared with copies until those learn more.
+        self._trained: dict[tuple[float, ...], np.ndarray] = {}
 
     def learner(self) -> Self:
         """A copy to retrain, which leaves this one as the examples taught it."""
@@ -86,7 +92,9 @@ class Detector:
         labels = np.concatenate([self._taught_labels, learnt_labels])
         _, classes, class_sizes = np.unique(labels, return_inverse=True, return_counts=True)
         graph = laplacian(knn_adjacency(samples, settings.knn, settings.kernel_width))
-        hinge = settings.gamma3 / class_sizes[classes]
+        hinge = (
+            settings.gamma3 * np.where(labels == DENIED, DENIED_WEIGHT, 1) / class_sizes[classes]
+        )
         weights = solve_laplacian_svm(
             samples, np.sign(labels), graph, settings.gamma1, settings.gamma2, hinge
         )

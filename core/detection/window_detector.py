@@ -10,7 +10,7 @@ import numpy as np
 from covey.core.boxes import as_boxes, centres_xy, iou, suppress_overlaps
 from covey.core.detection import rejecters
 from covey.core.detection.candidates import Candidates
-from covey.core.detection.detector import DENIED, Detector
+from covey.core.detection.detector import Detector
 from covey.core.detection.features import WINDOW_STRIDES
 from covey.core.detection.windows import WindowPyramid
 from covey.core.errors import CoveyError
@@ -66,8 +66,8 @@ class WindowDetector:
         """Every window that passes the rejecters, and the best of those that look like animals."""
         windows = self._survivors(pyramid)
         batches = np.array_split(windows, len(windows) // SCORED_AT_ONCE + 1)
-        scores = [self.detector.score(pyramid.describe(batch), settings) for batch in batches]
-        candidates = Candidates(pyramid.boxes(windows), np.concatenate(scores))
+        scored = [self.detector.score(pyramid.describe(batch), settings) for batch in batches]
+        candidates = Candidates(pyramid.boxes(windows), np.concatenate(scored))
         found = candidates.take(candidates.scores > settings.threshold)
         # On their own frame the user's boxes outrank any score, and push aside what they cover.
         said = [example for example in self._examples if example.frame == frame]
@@ -120,9 +120,7 @@ class WindowDetector:
         unlikeness = np.linalg.norm(others - animals.mean(0), axis=1)
         others = others[unlikeness >= np.quantile(unlikeness, DOUBTED_NEGATIVES)]
         others = self._sample(others, 3 * NEGATIVES_PER_FRAME // 2)
-        labels = np.repeat([1, -1, DENIED], [len(animals), len(others), sum(map(len, denied))])
-        taught = np.concatenate([animals, others, *denied])
-        return Detector(taught, labels, np.concatenate(unlabelled))
+        return Detector([animals], [others], denied, unlabelled)
 
     def _background(
         self, pyramid: WindowPyramid, boxes: np.ndarray, occupied: np.ndarray, survivors: np.ndarray

@@ -38,14 +38,28 @@ class Blobs:
     def pixels_of(self, blob: np.void) -> np.ndarray:
         return self.pixels[blob["first"] : blob["first"] + blob["area"]]
 
+    def joined(self, evidence: np.ndarray, into: dict[int, int]) -> "Blobs":
+        """With the blobs of some labels made part of others."""
+        x, y = self.pixels.T
+        labels, owners = self.labels.copy(), self.labels[y, x]
+        for piece, whole in into.items():
+            owners[owners == piece] = whole
+        labels[y, x] = owners
+        return _measured(evidence, labels, self.pixels, self.table["area"].min())
+
 
 def find_blobs(evidence: np.ndarray, mask: np.ndarray, smallest_area: float = 1) -> Blobs:
-    count, labels = cv2.connectedComponents(mask)
     found = cv2.findNonZero(mask)
     pixels = np.empty((0, 2), np.int32) if found is None else found.reshape(-1, 2)
+    return _measured(evidence, cv2.connectedComponents(mask)[1], pixels, smallest_area)
+
+
+def _measured(
+    evidence: np.ndarray, labels: np.ndarray, pixels: np.ndarray, smallest_area: float
+) -> Blobs:
     owners = labels[pixels[:, 1], pixels[:, 0]]
     pixels = pixels[np.argsort(owners, kind="stable")]
-    areas = np.bincount(owners, minlength=count)
+    areas = np.bincount(owners)
     kept = np.flatnonzero(areas >= max(smallest_area, 1))
     table = np.zeros(len(kept), BLOB)
     table["label"], table["area"], table["first"] = (

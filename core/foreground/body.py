@@ -47,8 +47,8 @@ class Body:
         return replace(self, pose=pose)
 
     def scaled(self, factor: float) -> Self:
-        size = {"length": self.length * factor, "width": self.width * factor}
-        return replace(self, **size, area=self.area * factor**2)
+        length, width = self.length * factor, self.width * factor
+        return replace(self, length=length, width=width, area=self.area * factor**2)
 
     def turned(self) -> Self:
         """The same body, taken to face the other way."""
@@ -89,14 +89,17 @@ def bodies_of(frame: Foreground, blobs: np.ndarray, poses: np.ndarray | None = N
     templates = evidence * own * (evidence > frame.outline / 2)
     sizes = blobs[["length", "width", "area"]].tolist()
     return [
-        Body(pose.copy(), *size, t) for pose, size, t in zip(poses, sizes, templates, strict=True)
+        Body(pose.copy(), length, width, area, template)
+        for pose, (length, width, area), template in zip(poses, sizes, templates, strict=True)
     ]
 
 
 def typical(bodies: list[Body]) -> Body:
-    sizes = np.median([(body.length, body.width, body.area) for body in bodies], axis=0)
+    length, width, area = np.median(
+        [(body.length, body.width, body.area) for body in bodies], axis=0
+    )
     template = np.median([body.template for body in bodies], axis=0)
-    return Body(np.zeros(4), *sizes.tolist(), (template + template[::-1]) / 2)
+    return Body(np.zeros(4), length, width, area, (template + template[::-1]) / 2)
 
 
 def _grids(poses: np.ndarray, lengths: np.ndarray, widths: np.ndarray) -> np.ndarray:

@@ -168,8 +168,8 @@ def _uncovered(layers: np.ndarray, skipped: int) -> np.ndarray:
     bare = np.ones(layers.shape[1:], np.float32)
     for k in range(len(layers)):
         if k != skipped:
-            for y in range(bare.shape[0]):
-                for x in range(bare.shape[1]):
+            for y in range(layers.shape[1]):
+                for x in range(layers.shape[2]):
                     bare[y, x] *= 1 - layers[k, y, x]
     return bare
 

@@ -59,8 +59,7 @@ def uncovered_floor(survey: Survey, painted: np.ndarray, dark: bool, levels: flo
     else:
         bare = np.minimum(median, np.maximum(survey.darkest, painted))
     rested = (grey(cv2.absdiff(bare, median)) > levels / 3).astype(np.uint8)
-    rested = cv2.dilate(rested, np.ones((5, 5), np.uint8))
-    return np.where(rested[..., None], bare, median)
+    return np.where(cv2.dilate(rested, np.ones((5, 5), np.uint8))[..., None], bare, median)
 
 
 def learn_contrast(survey: Survey, floor: np.ndarray, sightings: list[Sighting]) -> Contrast:

@@ -9,7 +9,6 @@ from covey.core.foreground.body import Body
 from covey.core.foreground.scene import Foreground
 
 WINDOW_LENGTHS, WINDOW_WIDTHS = 1.5, 2.4
-CENTRED = np.zeros((1, 2), int)
 
 
 def stride_px(usual: Body) -> np.ndarray:
@@ -28,7 +27,7 @@ def against_floor(frame: Foreground, maps: np.ndarray) -> np.ndarray:
 
 
 def describe_poses(
-    frame: Foreground, poses: np.ndarray, usual: Body, steps: np.ndarray = CENTRED
+    frame: Foreground, poses: np.ndarray, usual: Body, steps: np.ndarray
 ) -> np.ndarray:
     """Features ``(poses, steps, d)`` of windows stepped ``(across, along)`` from each pose."""
     if not len(poses):
@@ -44,3 +43,7 @@ def describe_poses(
     windows = np.tile(steps + reach, (len(poses), 1, 1))
     windows[..., 0] += np.arange(len(poses))[:, None] * (side // STRIDE_PX)
     return describe(cells, windows.reshape(-1, 2)).reshape(len(poses), len(steps), -1)
+
+
+def describe_centred(frame: Foreground, poses: np.ndarray, usual: Body) -> np.ndarray:
+    return describe_poses(frame, poses, usual, np.zeros((1, 2), int))[:, 0]

@@ -119,17 +119,26 @@ class Scene:
         brightness, chroma = distortions(planes(picture), self._expected, self._even)
         return brightness, chroma, local_gain(brightness, self.survey.body_px)
 
+    def absorb(self, frame: Foreground, box: np.ndarray) -> None:
+        """Make what lies in a box part of the floor."""
+        inside = np.zeros(frame.evidence.shape, np.uint8)
+        cv2.rectangle(inside, (box + np.array([-1, -1, 2, 2])).astype(int).tolist(), 1, cv2.FILLED)
+        self._blend(frame, inside, 1)
+
     def adapt(self, frame: Foreground, keep_boxes: np.ndarray, rate: float) -> None:
         """Move the floor towards this frame, except where animals are or may be."""
         free = np.ones(frame.evidence.shape, np.uint8)
         rim = 0.25 * self.survey.body_px
         for x, y, w, h in (keep_boxes + np.array([-1, -1, 2, 2]) * rim).astype(int).tolist():
             cv2.rectangle(free, (x, y, w, h), 0, cv2.FILLED)
+        self._blend(frame, free, rate)
+
+    def _blend(self, frame: Foreground, mask: np.ndarray, rate: float) -> None:
         # The floor keeps its own light, or the parts left out would fall out of step with it.
         gain = cv2.merge([frame.gain] * 3)
         relit = cv2.divide(frame.picture + BLACK_LEVEL, gain) - BLACK_LEVEL
         floor = self._exact_floor.copy()
-        self._set_floor(cv2.accumulateWeighted(np.maximum(relit, 0), floor, rate, mask=free))
+        self._set_floor(cv2.accumulateWeighted(np.maximum(relit, 0), floor, rate, mask=mask))
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")

@@ -5,23 +5,24 @@ import numpy as np
 
 MOST_LANDMARKS = 60
 FEWEST_LANDMARKS = 8
-FAINTEST_LANDMARK = 3e-4  # smaller eigenvalue of the gradients; a blank floor's noise is below it
+FAINTEST_LANDMARK = 1e-4  # smaller eigenvalue of the gradients; a blank floor's noise is below it
 AGREEING_SHARE = 0.5
-AGREEMENT_PX = 0.75
+AGREEMENT_PX = 1.0
 NEGLIGIBLE_PX = 0.3
 STILL = np.eye(2, 3)
 
 
 class Steadier:
-    """Lines pictures up with a reference, by the corners in it."""
+    """Lines pictures up with a reference, at the corners of the empty `scenery`."""
 
-    def __init__(self, reference: np.ndarray) -> None:
+    def __init__(self, reference: np.ndarray, scenery: np.ndarray) -> None:
         self._reference = reference
         self._grey = cv2.cvtColor(reference, cv2.COLOR_RGB2GRAY)
-        sharp = (cv2.cornerMinEigenVal(self._grey, 5) > FAINTEST_LANDMARK).astype(np.uint8)
+        empty = cv2.cvtColor(scenery, cv2.COLOR_RGB2GRAY)
+        sharp = (cv2.cornerMinEigenVal(empty, 5) > FAINTEST_LANDMARK).astype(np.uint8)
         spacing = max(self._grey.shape) / 25
         corners = cv2.goodFeaturesToTrack(
-            self._grey, MOST_LANDMARKS, 0.01, spacing, mask=sharp, blockSize=5
+            empty, MOST_LANDMARKS, 1e-4, spacing, mask=sharp, blockSize=5
         )
         self._landmarks = np.empty((0, 1, 2), np.float32) if corners is None else corners
 

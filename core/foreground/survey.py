@@ -11,6 +11,7 @@ from covey.core.video import Video
 
 SURVEYED_FRAMES = 21
 BODY_WORK_PX = 30  # pictures are shrunk by a whole factor, leaving animals at least this long
+NUDGE_PX = 1.0
 CHANGED_LEVELS = 20
 UNUSABLE_GAIN = 3  # a frame this much darker or brighter than usual shows nothing
 
@@ -50,15 +51,22 @@ class Survey:
         self.pictures = [shrunk(video.read(frame), factor) for frame in self.frames]
         self.median = _median(self.pictures)
 
-        steadier = Steadier(self.median)
+        # Shake blurs the median, so the picture most like it is the first reference.
+        steadier = Steadier(
+            min(self.pictures, key=lambda p: cv2.norm(p, self.median, cv2.NORM_L1)), self.median
+        )
         motions = [steadier.motion(picture) for picture in self.pictures]
-        self.shakes = any(motion is not STILL for motion in motions)
+        middle = np.array([*self.median.shape[1::-1], 2]) / 2
+        shifts_px = np.linalg.norm((np.array(motions) - STILL) @ middle, axis=1)
+        self.shakes = bool(shifts_px.max() > NUDGE_PX or np.median(shifts_px) > 0)
+        motions = motions if self.shakes else [STILL] * len(motions)
         steadied = list(map(steadier.steadied, self.pictures, motions))
+        self.median = _median(steadied) if self.shakes else self.median
         relit = [picture for picture in map(self.relit, steadied) if picture is not None]
         ranks = ranked(relit or steadied)
         self.median = ranks[len(ranks) // 2]
         self.darkest, self.brightest = ranks[0], ranks[-1]
-        self.steadier = Steadier(self.median)
+        self.steadier = Steadier(self.median, self.median)
 
         changes = [grey(cv2.absdiff(picture, self.median)) for picture in relit or steadied]
         self.noise = cv2.blur(_median(changes).astype(np.float32), (3, 3)) * 1.48

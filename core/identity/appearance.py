@@ -78,7 +78,9 @@ def learn_appearance(
     noise = (len(drifts) * noise + PRIOR_RESIDUALS * noise.mean()) / (len(drifts) + PRIOR_RESIDUALS)
     views /= np.sqrt(np.maximum(noise, 0.25))
     weights = weights * _typicality(views, weights, order, animals)
-    between = (weights @ views**2 - len(seen)) / weights.sum()
+    # The widest of many directions of pure noise is this much wider than noise (Marchenko-Pastur).
+    by_chance = (1 + np.sqrt(vectors.shape[1] / len(seen))) ** 2
+    between = (weights @ views**2 - by_chance * len(seen)) / weights.sum()
     return Appearance(np.column_stack([weights, weights[:, None] * views]), np.maximum(between, 0))
 
 

@@ -11,9 +11,11 @@ from covey.core.identity.census import Census, in_view, take_census
 from covey.core.identity.pieces import Links, Pieces, Stage
 from covey.core.identity.search import IdentitySearch
 from covey.core.project import ROW, Origin, Project
+from covey.core.project.tracked import TrackedBoxes
 
 BRIEFEST_ANIMAL_S = 0.4
 SURPLUS_SHARE = 0.05  # in a full arena, an extra identity this brief is a false alarm
+STILL_BODIES, TOSSED_BODIES = 0.4, 5.0
 LONGEST_BRIDGED_GAP_S = 1.0
 LONGEST_BRIDGED_GAP_BODIES = 3.0
 
@@ -53,6 +55,8 @@ def resolve_identities(project: Project, fps: float) -> Iterator[float]:
     yield from search.run()
 
     animals = _without_false_alarms(np.array(search.animals), pieces, census, stage)
+    if not given:
+        animals[np.isin(animals, _debris(animals, pieces, ends, stage, tracked))] = 0
     animals = _renumbered(animals, pieces, project.history.made_up_animals)
     bridges = _bridges(pieces, animals, first_rows, last_rows, stage)
     decisions = np.column_stack([pieces.fragment, pieces.start, animals, search.margins])
@@ -72,6 +76,30 @@ def _without_false_alarms(
         surplus = np.bincount(animals, crowded[pieces.stop - first] - crowded[pieces.start - first])
         false |= (lengths < SURPLUS_SHARE * len(stage.frames)) & (surplus > lengths / 2)
     return np.where(false[animals], 0, animals)
+
+
+def _debris(
+    animals: np.ndarray,
+    pieces: Pieces,
+    ends: dict[int, np.ndarray],
+    stage: Stage,
+    tracked: TrackedBoxes,
+) -> list[int]:
+    """Identities that never move and yet appear or vanish, like shifted bedding."""
+    found, still_px = [], STILL_BODIES * stage.body_px
+    for animal in np.unique(animals[animals > 0]).tolist():
+        own = np.flatnonzero(animals == animal)
+        places = np.concatenate([ends[key] for key in dict.fromkeys(pieces.fragment[own].tolist())])
+        late = pieces.start[own[0]] > stage.frames.start + stage.fps
+        early = pieces.stop[own[-1]] < stage.frames.stop - stage.fps
+        steps = np.linalg.norm(np.diff(places, axis=0), axis=1)
+        tossed = steps > TOSSED_BODIES * stage.body_px
+        tossed[::2] = False  # those steps are within a fragment
+        if (late or early or tossed.any()) and (steps[~tossed] < still_px).all():
+            spans = np.column_stack([pieces.fragment, pieces.start, pieces.stop])[own].tolist()
+            if all(tracked.reach_px(*span) < still_px for span in spans):
+                found.append(animal)
+    return found
 
 
 def _renumbered(animals: np.ndarray, pieces: Pieces, reserved: set[int]) -> np.ndarray:

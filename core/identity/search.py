@@ -23,6 +23,7 @@ REVISITED_STRETCHES = 2
 MOST_SPAN_ENDS = 6
 MOST_ABSENT_RIVALS = 12
 MOST_ROUNDS = 6
+STRONGEST_LOOKS = 20.0  # however sure they seem, light, cover or posture may be the cause
 LEAST_GAIN = 1e-6
 
 
@@ -177,7 +178,7 @@ class IdentitySearch:
         change = np.array(moved)
         both = self._appearance.coherence(np.array([one.sums[-1] + change, two.sums[-1] - change]))
         coherence = both[0] + both[1]
-        return coherence[1:] - coherence[0] + saved
+        return STRONGEST_LOOKS * np.tanh((coherence[1:] - coherence[0]) / STRONGEST_LOOKS) + saved
 
     def _joins(self, outer: _Chain, a: int, c: int, inner: _Chain, b: int, d: int) -> float:
         """The cost of the joins when `inner`'s pieces b to d stand in for `outer`'s a to c."""

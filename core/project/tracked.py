@@ -51,6 +51,14 @@ class TrackedBoxes:
         source = "fragments CROSS JOIN boxes ON fragment = id AND frame = {} ORDER BY id"
         return self._select(source.format("start")), self._select(source.format("stop - 1"))
 
+    def reach_px(self, fragment: int, start: int, stop: int) -> float:
+        """The longer side of the area that a fragment's centroid covers."""
+        return self._database.query(
+            """SELECT max(max(centroid_x) - min(centroid_x), max(centroid_y) - min(centroid_y))
+               FROM boxes WHERE fragment = ? AND frame >= ? AND frame < ?""",
+            [fragment, start, stop],
+        )[0][0]
+
     def last_fragment(self) -> int:
         return self._database.query("SELECT coalesce(max(id), 0) FROM fragments")[0][0]
 

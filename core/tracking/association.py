@@ -12,6 +12,7 @@ FOUND_GAIN = 5.0
 EXPLAINED_GAIN = 7.0  # for each body's worth of a blob that a track accounts for
 SHRUNK_COST = 3.0
 REACH_LENGTHS = 1.6
+MISSING_SHARE, PIECE_REACH = 0.1, 0.85
 
 
 def assign_to_blobs(
@@ -44,7 +45,26 @@ def assign_to_blobs(
     return owners
 
 
-@njit(cache=True, nogil=True, fastmath=False)
+def stray_pieces(owners: dict[int, list[BodyTrack]], blobs: Blobs) -> dict[int, int]:
+    """The labels of unowned blobs that are the rest of an animal cut in two, with its label."""
+    pieces: dict[int, int] = {}
+    table = blobs.table
+    for index, (track, *others) in owners.items():
+        missing = track.body.area - table["area"][index]
+        if others or missing < MISSING_SHARE * track.body.area:
+            continue
+        pose = track.expected()
+        dx, dy = (table["pose"][:, :2] - pose[:2]).T
+        cos, sin = np.cos(pose[ANGLE]), np.sin(pose[ANGLE])
+        within = np.abs(dx * cos + dy * sin) < PIECE_REACH * track.body.length
+        within &= np.abs(dy * cos - dx * sin) < PIECE_REACH * track.body.width + 1
+        within &= table["area"] < missing + 0.3 * track.body.area
+        strays = set(np.flatnonzero(within).tolist()) - owners.keys()
+        pieces |= {int(table["label"][n]): int(table["label"][index]) for n in strays}
+    return pieces
+
+
+@njit(cache=True, nogil=True)
 def _distances(
     poses: np.ndarray,
     lengths: np.ndarray,

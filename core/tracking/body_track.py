@@ -1,5 +1,6 @@
 """One animal followed among the foreground, and how such animals move."""
 
+import math
 from collections import deque
 from dataclasses import dataclass, field
 
@@ -12,6 +13,8 @@ VELOCITY_MEMORY = 0.35
 VELOCITY_CARRIED = 0.9
 BEND_CARRIED = 0.6
 SHAPE_MEMORY = 0.8
+ODD_GROWTH = 0.2
+MOVED_LENGTHS = 0.6
 REMEMBERED_VIEWS = 6
 AGILITY_MEMORY = 0.995
 BURIED_S, BURIED_AT_REST_S, CARRIED_LENGTHS = 1.0, 30.0, 1.0
@@ -38,7 +41,8 @@ class BodyTrack:
     buried_xy: np.ndarray = field(default_factory=lambda: np.zeros(2))
     """How far it has been carried along under others, in body lengths."""
     alone_frames: int = 0
-    travelled: float = 0
+    age_frames: int = 0
+    has_moved: bool = False
     facing: float = 0
     """The evidence that the pose points to the head."""
     unsure_frames: int = 1
@@ -50,10 +54,8 @@ class BodyTrack:
     def speed(self) -> float:
         return float(np.hypot(*self.velocity_xy))
 
-    @property
-    def has_travelled(self) -> bool:
-        """Whether it has gone forwards by a body length, as no piece of clutter does."""
-        return abs(self.travelled) > 1
+    def __post_init__(self) -> None:
+        self._born_xy = self.body.pose[:2].copy()
 
     def expected(self) -> np.ndarray:
         pose = self.body.pose.copy()
@@ -78,18 +80,23 @@ class BodyTrack:
         return self.buried_frames > (BURIED_AT_REST_S if resting else BURIED_S) * fps
 
     def turn_round(self) -> None:
-        self.body, self.facing, self.travelled = self.body.turned(), -self.facing, -self.travelled
+        self.body, self.facing = self.body.turned(), -self.facing
         self.unsure_frames = 0
         self.views.clear()
 
-    def move(self, body: Body, box: np.ndarray, alone: bool) -> None:
+    def move(self, body: Body, box: np.ndarray, alone: bool, usual_area: float = 0) -> None:
         step = (body.pose[:2] - self.body.pose[:2]) / (1 + self.unseen_frames)
         self.velocity_xy = self.velocity_xy + (1 - VELOCITY_MEMORY) * (step - self.velocity_xy)
-        self.body = self.body.blended(body, 1 - SHAPE_MEMORY) if alone else self.body.at(body.pose)
+        # A sudden change of size is mostly cover or a shadow, unless it is back towards the usual.
+        growth = body.area / self.body.area
+        odd = abs(math.log(growth)) > ODD_GROWTH and (growth < 1) == (body.area < usual_area)
+        learnt = (1 - SHAPE_MEMORY) / (10 if odd else 1)
+        self.body = self.body.blended(body, learnt) if alone else self.body.at(body.pose)
         self.box, self.unseen_frames = box, 0
         self.alone_frames = self.alone_frames + 1 if alone else 0
         forward = step @ (np.cos(body.pose[ANGLE]), np.sin(body.pose[ANGLE])) / body.length
-        self.travelled += forward
+        self.age_frames += 1
+        self.has_moved |= math.dist(body.pose[:2], self._born_xy) > MOVED_LENGTHS * body.length
         self.unsure_frames = 0 if self.facing > 0.9 * FACING_LIMIT else self.unsure_frames + 1
         self.facing = min(self.facing + float(np.clip(forward, -0.15, 0.15)), FACING_LIMIT)
 

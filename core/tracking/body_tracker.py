@@ -17,7 +17,7 @@ from covey.core.identity.recogniser import Recogniser
 from covey.core.project import ROW, Origin
 from covey.core.project.rows import make_rows
 from covey.core.settings import Settings
-from covey.core.tracking.association import assign_to_blobs
+from covey.core.tracking.association import assign_to_blobs, stray_pieces
 from covey.core.tracking.births import Nursery, absence_after
 from covey.core.tracking.body_responses import Responses, respond
 from covey.core.tracking.body_track import Agility, BodyTrack
@@ -31,6 +31,7 @@ KEEP_MARGIN = 1.0  # a known animal may score this far below the threshold for a
 ADAPT_EVERY_S, ADAPT_RATE = 0.5, 0.08
 FIRST_RETRAINING_S = 6.0  # the wait is four times as long each time
 CONFIDENT_SCORE = 0.5
+DEBRIS_S = 2.0
 
 
 class BodyMethod:
@@ -83,9 +84,7 @@ class BodyTracker:
         self, frame: int, picture: np.ndarray, settings: Settings, explain: bool = False
     ) -> FrameResult:
         finder = self._finder
-        foreground = finder.scene.segment(picture)
-        spreads = np.array([self._agility.spread(track)[0] for track in self._tracks])
-        owners = assign_to_blobs(self._tracks, spreads, foreground.blobs, finder.usual.area)
+        foreground, owners = self._assign(finder.scene.segment(picture))
         seen = [track for tracks in owners.values() for track in tracks]
         for track in seen:
             if track.unseen_frames:  # a fragment is unbroken
@@ -101,8 +100,9 @@ class BodyTracker:
         spare = finder.find(
             frame, foreground, np.delete(foreground.blobs.table, list(owners)), settings
         )
-        for contact in contacts:
-            spare += finder.scored(foreground, contact.newcomers, contact.blob, settings)
+        spare += finder.scored(
+            foreground, [(b, c.blob) for c in contacts for b in c.newcomers], settings
+        )
         found = [Found(track.body, track.box, track.score) for track in seen]
         rows = _rows(frame, foreground, found)
         rows["animal"], rows["fragment"] = [t.animal for t in seen], [t.fragment for t in seen]
@@ -120,6 +120,17 @@ class BodyTracker:
             result = _with_trackers(result, self._respond(foreground, seen, None, settings))
         return _with_trackers(result, responses) if responses else result
 
+    def _assign(self, frame: Foreground) -> tuple[Foreground, dict[int, list[BodyTrack]]]:
+        """The frame with broken animals made whole, and the tracks in each of its blobs."""
+        spreads = np.array([self._agility.spread(track)[0] for track in self._tracks])
+        owners = assign_to_blobs(self._tracks, spreads, frame.blobs, self._finder.usual.area)
+        if pieces := stray_pieces(owners, frame.blobs):
+            labels = frame.blobs.table["label"][list(owners)]
+            frame = replace(frame, blobs=frame.blobs.joined(frame.evidence, pieces))
+            rows = np.searchsorted(frame.blobs.table["label"], labels).tolist()
+            owners = dict(zip(rows, owners.values(), strict=True))
+        return frame, owners
+
     def _room(self, settings: Settings) -> int | None:
         return settings.animals and settings.animals - len(self._tracks)
 
@@ -131,7 +142,7 @@ class BodyTracker:
         for index, tracks in owners.items():
             blob, areas = frame.blobs.table[index], [track.body.area for track in tracks]
             roomy = blob["area"] > max(
-                finder.clump_area, sum(areas) + SPARE_AREA * finder.usual.area
+                finder.build.clump_area, sum(areas) + SPARE_AREA * finder.usual.area
             )
             if len(tracks) == 1 and not roomy:
                 alone[index] = tracks[0]
@@ -141,7 +152,7 @@ class BodyTracker:
             fit = place_bodies(clump, tracks, spreads)
             most = 2 if room is None else min(room, 2)
             newcomers = clump.newcomers(fit, finder.usual, most) if roomy else []
-            if len(tracks) == 1 and not newcomers and blob["area"] < 1.5 * finder.clump_area:
+            if len(tracks) == 1 and not newcomers and blob["area"] < 1.5 * finder.build.clump_area:
                 alone[index] = tracks[0]  # only stretched, or joined to its shadow
             else:
                 contacts.append(Contact(blob, tracks, spreads, fit, newcomers))
@@ -171,6 +182,7 @@ class BodyTracker:
         for contact in contacts:
             own = slice(own.stop, own.stop + len(contact.tracks))
             costs = contact.settle(to_bodies[own, own], nudges[own], frame.outline)
+            contact.note_buried(self._finder.usual.area)
             for encounter in contact.encounters(number, costs):
                 self._recogniser.note(encounter)
         return responses
@@ -188,14 +200,12 @@ class BodyTracker:
         bodies = bodies_of(frame, blobs, np.array(poses).reshape(-1, 4))
         for track, body, blob in zip(tracks, bodies, blobs, strict=True):
             self._agility.observe(track, body.pose, blob)
-            track.move(body, blob["box"], alone=True)
+            track.move(body, blob["box"], alone=True, usual_area=self._finder.usual.area)
             track.note_buried(False)
         return turnings
 
     def _score(self, frame: Foreground, seen: list[BodyTrack], settings: Settings) -> None:
-        features = self._finder.describe(
-            frame, np.array([t.body.pose for t in seen]).reshape(-1, 4)
-        )
+        features = self._finder.describe(frame, [track.body for track in seen])
         scores = self._finder.detector.score(features, settings).tolist()
         for track, view, score in zip(seen, features, scores, strict=True):
             track.score = score
@@ -211,15 +221,24 @@ class BodyTracker:
             detected = track in seen and not track.is_implausibly_buried(self._fps)
             if detected and track.alone_frames:
                 detected = track.score > settings.threshold - KEEP_MARGIN
+                detected &= not self._is_debris(track)
             track.absence = absence_after(track.absence, detected)
             if track.absence <= settings.tau and len(kept) != settings.animals:
                 track.unseen_frames += track not in seen
                 kept.append(track)
             else:
+                if self._is_debris(track):
+                    self._finder.scene.absorb(frame, track.box)
                 last_seen = number - 1 - track.unseen_frames
                 self._roster.lose(track.animal, last_seen, frame.to_source(track.body.pose[:2]))
         self._tracks = kept
         return [track for track in kept if track in seen]
+
+    def _is_debris(self, track: BodyTrack) -> bool:
+        """Whether it appeared from nowhere, has never moved, and is no great likeness."""
+        appeared = track.age_frames < self._frames_done - self._fps
+        lain = track.age_frames > DEBRIS_S * self._fps and not track.has_moved
+        return appeared and lain and track.score < CONFIDENT_SCORE
 
     def _recognise(
         self,
@@ -231,6 +250,7 @@ class BodyTracker:
     ) -> Clues:
         animals = {track.fragment: track.animal for track in seen}
         whole = frame.is_whole(frame.blobs.table["box"])
+        whole &= frame.blobs.table["area"] > self._finder.build.least_whole_area
         clear = {index: t for index, t in alone.items() if whole[index] and t.fragment in animals}
         vectors = look_vectors(frame, frame.blobs.table[list(clear)], self._finder.usual)
         looks = {track.fragment: look for track, look in zip(clear.values(), vectors, strict=True)}
@@ -272,9 +292,9 @@ class BodyTracker:
                 frame, as_boxes(possible + [t.box for t in self._tracks]), ADAPT_RATE
             )
         if self._frames_done >= self._retrain_at:
-            sure = [t for t in self._tracks if t.has_travelled and t.score > CONFIDENT_SCORE]
+            sure = [t for t in self._tracks if t.has_moved and t.score > CONFIDENT_SCORE]
             if views := [view for track in sure for view in track.views]:
-                self._finder.retrain(frame, np.array(views))
+                self._finder.retrain(frame, np.array(views), sure[0].body)
                 self._retrain_at = 4 * self._frames_done
 
 

@@ -20,6 +20,7 @@ RESPONSE_WEIGHT = 2.0  # log likelihood per unit of a tracker's response
 POOR_MISFIT = 0.15  # per body; above it, more starting poses are tried
 MOST_RESTARTS = 3
 BURIED_NEED = 0.12  # a body that adds less than this is hidden under another, or is not there
+SPARE_SHARE = 0.2
 TOUCHING_LENGTHS = 1.0
 
 
@@ -50,8 +51,18 @@ class Contact:
             pose = fitted.pose if index == own else track.oriented(fitted.pose, fitted.taper)
             body = track.body.at(pose + np.append(nudges_xy[index], (0, 0)))
             track.move(body, _within(body.box(outline), self.blob["box"]), alone=False)
-            track.note_buried(self.fit.needed[index] < BURIED_NEED)
+        self.fit.needed[:] = self.fit.needed[order]
         return costs[:, order]
+
+    def note_buried(self, usual_area: float) -> None:
+        """Mark the tracks that add nothing, and the youngest if the blob is an animal short."""
+        buried = self.fit.needed < BURIED_NEED
+        by_age = np.argsort([track.age_frames for track in self.tracks])
+        elders = sum(max(self.tracks[n].body.area, 0.8 * usual_area) for n in by_age[1:])
+        if not buried.any() and self.blob["area"] < elders + SPARE_SHARE * usual_area:
+            buried[by_age[0]] = True
+        for track, hidden in zip(self.tracks, buried.tolist(), strict=True):
+            track.note_buried(hidden)
 
     def encounters(self, frame: int, costs: np.ndarray) -> list[Encounter]:
         """The pairs that are close enough to have been mixed up, given `settle`'s costs."""

@@ -5,7 +5,8 @@ from contextlib import suppress
 import numpy as np
 
 from covey.core.errors import CoveyError
-from covey.core.foreground.finder import BodyFinder, NoForegroundError
+from covey.core.foreground.calibration import NoForegroundError
+from covey.core.foreground.finder import BodyFinder
 from covey.core.foreground.survey import Survey, shrink_factor
 from covey.core.project import Example
 from covey.core.settings import Settings
@@ -50,7 +51,7 @@ class Probe:
         if survey.changed_share < MOST_CHANGED_SHARE:
             with suppress(NoForegroundError):
                 finder = BodyFinder(survey, examples, pictures)
-                if finder.animal_share() > LEAST_ANIMAL_SHARE:
+                if finder.animal_share > LEAST_ANIMAL_SHARE:
                     return BodyMethod(finder, self._video.fps)
         return WindowMethod(examples, pictures)
 

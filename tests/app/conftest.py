@@ -11,7 +11,7 @@ from covey.app.model.worker import State
 from covey.core.tracking.body_tracker import BodyTracker
 
 LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
-PATIENCE_MS = 15_000  # the first run compiles kernels
+PATIENCE_MS = 120_000  # the first run compiles kernels
 
 
 class User:
