@@ -42,12 +42,13 @@ class Settings(BaseModel):
         ),
     ] = None
     proposals: Annotated[
-        Literal["auto", "foreground", "windows", "background-model"],
+        Literal["auto", "foreground", "network", "windows", "background-model"],
         Wording(
             "Scene",
             "",
             "Look for animals in",
             "Foreground is what differs from the empty scene, and needs a fixed camera. "
+            "The network suits herds and moving cameras, and is downloaded once. "
             "Windows scan the whole picture. Auto picks one by probing the video. "
             "Background model runs Lu et al.'s method on its own.",
         ),

@@ -45,7 +45,7 @@ def _uniform_patterns() -> np.ndarray:
     return np.where(changes <= 2, bits.sum(1), PATTERNS - 1).astype(np.uint8)
 
 
-_COLOUR_BINS, _UNIFORM_PATTERNS = _colour_bins(), _uniform_patterns()
+COLOUR_PLACES, _UNIFORM_PATTERNS = _colour_bins(), _uniform_patterns()
 
 
 def cell_map(rgb: np.ndarray) -> np.ndarray:
@@ -56,7 +56,7 @@ def cell_map(rgb: np.ndarray) -> np.ndarray:
     down = cv2.Sobel(grey, cv2.CV_32F, 0, 1, ksize=1)
     magnitude, degrees = cv2.cartToPolar(across, down, angleInDegrees=True)
     codes = _pattern_codes(np.pad(grey, 1))
-    quarters = _sum_quarter_cells(ycc, magnitude, degrees, codes, _COLOUR_BINS, _UNIFORM_PATTERNS)
+    quarters = _sum_quarter_cells(ycc, magnitude, degrees, codes, COLOUR_PLACES, _UNIFORM_PATTERNS)
     return _join_quarters(quarters)
 
 
@@ -71,6 +71,24 @@ def describe(
     features = np.zeros((len(windows), FEATURE_LENGTH), np.float32)
     _describe(cells, np.ascontiguousarray(windows, np.int64), noise_floor, features)
     return features
+
+
+def region_offsets(steps: np.ndarray) -> np.ndarray:
+    """Where the pixels of a region that holds windows at these steps lie, in strides from its middle."""
+    side = WINDOW_PX + 2 * int(np.abs(steps).max()) * STRIDE_PX
+    return (np.arange(side) - (side - 1) / 2) / STRIDE_PX
+
+
+def describe_regions(regions: np.ndarray, steps: np.ndarray) -> np.ndarray:
+    """Features ``(regions, steps, d)`` of the windows at ``(row, column)`` steps from each middle."""
+    count, side = regions.shape[:2]
+    if not count:
+        return np.empty((0, len(steps), FEATURE_LENGTH), np.float32)
+    # The regions are stacked into one tall picture, which gets one cell map.
+    cells = cell_map(regions.reshape(-1, side, 3))
+    windows = np.tile(steps + np.abs(steps).max(), (count, 1, 1))
+    windows[..., 0] += np.arange(count)[:, None] * (side // STRIDE_PX)
+    return describe(cells, windows.reshape(-1, 2)).reshape(count, len(steps), -1)
 
 
 @njit(cache=True, nogil=True)

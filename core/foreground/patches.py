@@ -1,10 +1,9 @@
 """Luo and Kim's features of windows that are aligned to a body, so that heading does not matter."""
 
-import cv2
 import numpy as np
 
-from covey.core.detection.features import FEATURE_LENGTH, STRIDE_PX, WINDOW_PX, cell_map, describe
-from covey.core.foreground.blobs import body_maps, sample
+from covey.core.detection.features import STRIDE_PX, WINDOW_PX, describe_regions, region_offsets
+from covey.core.foreground.blobs import ANGLE, body_maps, sample
 from covey.core.foreground.body import Body
 from covey.core.foreground.scene import Foreground
 
@@ -30,19 +29,20 @@ def describe_poses(
     frame: Foreground, poses: np.ndarray, usual: Body, steps: np.ndarray
 ) -> np.ndarray:
     """Features ``(poses, steps, d)`` of windows stepped ``(across, along)`` from each pose."""
-    if not len(poses):
-        return np.empty((0, len(steps), FEATURE_LENGTH), np.float32)
-    reach = int(np.abs(steps).max())
-    side = WINDOW_PX + 2 * reach * STRIDE_PX
-    offsets = (np.arange(side) - (side - 1) / 2) / STRIDE_PX
-    along, across = stride_px(usual)
-    maps = body_maps(poses, np.full(len(poses), usual.length), offsets * along, offsets * across)
-    # The regions are stacked into one tall picture, which gets one cell map.
-    stacked = against_floor(frame, maps).reshape(-1, side, 3)
-    cells = cell_map(cv2.convertScaleAbs(stacked, alpha=0.5, beta=128))
-    windows = np.tile(steps + reach, (len(poses), 1, 1))
-    windows[..., 0] += np.arange(len(poses))[:, None] * (side // STRIDE_PX)
-    return describe(cells, windows.reshape(-1, 2)).reshape(len(poses), len(steps), -1)
+    along, across = stride_px(usual)[:, None] * region_offsets(steps)
+    maps = body_maps(poses, np.full(len(poses), usual.length), along, across)
+    return describe_regions(
+        (against_floor(frame, maps) / 2 + 128.5).clip(0, 255).astype(np.uint8), steps
+    )
+
+
+def window_places(poses: np.ndarray, usual: Body, steps: np.ndarray) -> np.ndarray:
+    """The centres of those windows, in the working picture."""
+    cos, sin = np.cos(poses[:, ANGLE, None]), np.sin(poses[:, ANGLE, None])
+    along, across = (steps[:, ::-1] * stride_px(usual)).T
+    return poses[:, None, :2] + np.stack(
+        [along * cos - across * sin, along * sin + across * cos], axis=2
+    )
 
 
 def describe_centred(frame: Foreground, poses: np.ndarray, usual: Body) -> np.ndarray:

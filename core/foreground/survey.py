@@ -11,6 +11,7 @@ from covey.core.video import Video
 
 SURVEYED_FRAMES = 21
 BODY_WORK_PX = 30  # pictures are shrunk by a whole factor, leaving animals at least this long
+MOMENT_FRAMES = 10
 NUDGE_PX = 1.0
 CHANGED_LEVELS = 20
 UNUSABLE_GAIN = 3  # a frame this much darker or brighter than usual shows nothing
@@ -40,6 +41,20 @@ def ranked(images: list[np.ndarray]) -> list[np.ndarray]:
             pair = result[upper - 1], result[upper]
             result[upper - 1], result[upper] = np.minimum(*pair), np.maximum(*pair)
     return result
+
+
+def changes_at_once(video: Video, frame: int, factor: int) -> float:
+    """The share of the picture that changes within a moment, apart from shake and light.
+
+    It spares the survey where the answer is plain, as over running water or in a fast pan.
+    """
+    other = min(frame + MOMENT_FRAMES, len(video) - 1)
+    first, second = (shrunk(video.read(number), factor) for number in (frame, other))
+    steadier = Steadier(first, first)
+    second = steadier.steadied(second, steadier.motion(second))
+    ratio = (grey(second) + BLACK_LEVEL) / (grey(first) + BLACK_LEVEL)
+    changes = np.abs(ratio / local_gain(ratio, BODY_WORK_PX) - 1) * (grey(first) + BLACK_LEVEL)
+    return float(np.mean(changes > CHANGED_LEVELS))
 
 
 class Survey:

@@ -43,6 +43,15 @@ class Turning(NamedTuple):
     stop: int
 
 
+class CameraMove(NamedTuple):
+    """Since the frame before, the ground at ``z = x + iy`` has gone to ``zoom * z + shift``."""
+
+    frame: int
+    zoom: complex
+    shift: complex
+    is_cut: bool
+
+
 @dataclass
 class Clues:
     """Looks and encounters, and what the live pass has learnt about frames already stored."""
@@ -51,9 +60,11 @@ class Clues:
     encounters: list[Encounter] = field(default_factory=list)
     renamings: list[Renaming] = field(default_factory=list)
     turnings: list[Turning] = field(default_factory=list)
+    camera: list[CameraMove] = field(default_factory=list)
 
     def extend(self, other: "Clues") -> None:
         self.looks += other.looks
         self.encounters += other.encounters
         self.renamings += other.renamings
         self.turnings += other.turnings
+        self.camera += other.camera

@@ -1,6 +1,7 @@
 """Tracks cut wherever an identity could change hands, and the cost of joining the pieces."""
 
 import math
+from bisect import bisect_right
 from dataclasses import dataclass
 
 import numpy as np
@@ -62,6 +63,7 @@ class Stage:
     size_wh: tuple[int, int]
     body_px: float
     closed: bool = False
+    cuts: tuple[int, ...] = ()
 
     def at_edge(self, points_xy: np.ndarray) -> np.ndarray:
         margin = np.minimum(points_xy, np.array(self.size_wh) - points_xy).min(-1)
@@ -74,7 +76,7 @@ class Links:
     def __init__(
         self, pieces: Pieces, encounters: list[Encounter], ends: dict[int, np.ndarray], stage: Stage
     ) -> None:
-        """`ends` has each fragment's first and last centre, ``(2, 2)``."""
+        """`ends` has each fragment's first and last centre in the picture, then over the ground."""
         self.stage, self._ends = stage, ends
         self._fragment, self._start, self._stop = (
             column.tolist() for column in (pieces.fragment, pieces.start, pieces.stop)
@@ -99,7 +101,11 @@ class Links:
         if not (self.closes(before) and self.opens(after)):
             return FORBIDDEN
         stage = self.stage
-        apart = math.dist(self._ends[leaving][1], self._ends[coming][0]) / stage.body_px
+        if bisect_right(stage.cuts, self._stop[before] - 1) != bisect_right(
+            stage.cuts, self._start[after]
+        ):
+            return FORBIDDEN
+        apart = math.dist(self._ends[leaving][3], self._ends[coming][2]) / stage.body_px
         reach = 0.3 + WANDER_BODIES_PER_S * (gap + 1) / stage.fps
         nearby = 2.5 * math.log1p((apart / reach) ** 2 / 3) + 2 * math.log(reach / 0.3)
         return nearby if (gap + 1) / stage.fps < 1 else min(nearby, RETURN + self._door(before, 1))

@@ -32,15 +32,28 @@ def resolve_identities(project: Project, fps: float) -> Iterator[float]:
         return
     first_rows, last_rows = tracked.fragment_ends()
     centres = np.stack([centres_xy(rows["box"]) for rows in (first_rows, last_rows)], axis=1)
+    frames = np.column_stack([first_rows["frame"], last_rows["frame"]])
+    centres = np.concatenate(
+        [centres, project.camera.as_seen_on(frames.min(), frames, centres)], axis=1
+    )
     ends = dict(zip(first_rows["fragment"].tolist(), centres, strict=True))
     body_px = float(
         np.median(
             [max(e.box[2:]) for e in project.examples if e.is_animal] or first_rows["box"][:, 2]
         )
     )
-    stage = Stage(range(spans[:, 2].min(), project.next_frame), fps, project.size_wh, body_px)
+    stage = Stage(
+        range(spans[:, 2].min(), project.next_frame),
+        fps,
+        project.size_wh,
+        body_px,
+        cuts=tuple(project.camera.cuts()),
+    )
     given = project.settings.animals
     census = Census(given, closed=True) if given else take_census(spans, ends, stage)
+    outdoors = project.camera.is_recorded
+    if outdoors:
+        census = replace(census, closed=bool(given) and not stage.cuts)
     stage = replace(stage, closed=census.closed)
 
     encounters = project.clues.encounters()
@@ -55,7 +68,7 @@ def resolve_identities(project: Project, fps: float) -> Iterator[float]:
     yield from search.run()
 
     animals = _without_false_alarms(np.array(search.animals), pieces, census, stage)
-    if not given:
+    if not (given or outdoors):
         animals[np.isin(animals, _debris(animals, pieces, ends, stage, tracked))] = 0
     animals = _renumbered(animals, pieces, project.history.made_up_animals)
     bridges = _bridges(pieces, animals, first_rows, last_rows, stage)
@@ -89,7 +102,9 @@ def _debris(
     found, still_px = [], STILL_BODIES * stage.body_px
     for animal in np.unique(animals[animals > 0]).tolist():
         own = np.flatnonzero(animals == animal)
-        places = np.concatenate([ends[key] for key in dict.fromkeys(pieces.fragment[own].tolist())])
+        places = np.concatenate(
+            [ends[key][:2] for key in dict.fromkeys(pieces.fragment[own].tolist())]
+        )
         late = pieces.start[own[0]] > stage.frames.start + stage.fps
         early = pieces.stop[own[-1]] < stage.frames.stop - stage.fps
         steps = np.linalg.norm(np.diff(places, axis=0), axis=1)

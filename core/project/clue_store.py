@@ -23,6 +23,8 @@ class ClueStore:
     def looks(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
         """Every look's fragment, start, stop and vector, in time order."""
         found = self._database.query("SELECT * FROM looks ORDER BY start")
+        # Looks from before a change of method cannot be compared with those after it.
+        found = [row for row in found if len(row[3]) == len(found[-1][3])]
         fragments, starts, stops = np.array([row[:3] for row in found], int).reshape(-1, 3).T
         vectors = np.frombuffer(b"".join(row[3] for row in found), STORED_FLOAT)
         return fragments, starts, stops, vectors.reshape(len(found), -1 if found else 0)

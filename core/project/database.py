@@ -25,6 +25,8 @@ SCHEMA = (
         PRIMARY KEY (fragment, start, settled)) WITHOUT ROWID""",
     "CREATE TABLE looks (fragment INTEGER, start INTEGER, stop INTEGER, vector BLOB)",
     "CREATE TABLE encounters (frame INTEGER, first INTEGER, second INTEGER, doubt REAL)",
+    """CREATE TABLE camera (
+        frame INTEGER PRIMARY KEY, zoom_cos REAL, zoom_sin REAL, x REAL, y REAL, cut INTEGER)""",
     """CREATE TABLE boxes (
         frame INTEGER, fragment INTEGER, x REAL, y REAL, w REAL, h REAL,
         centroid_x REAL, centroid_y REAL, heading REAL, confidence REAL, origin INTEGER,

@@ -11,6 +11,7 @@ import numpy as np
 from covey.core.errors import CoveyError
 from covey.core.identity.census import Census
 from covey.core.identity.clues import Clues
+from covey.core.project.camera import CameraPath
 from covey.core.project.clue_store import ClueStore
 from covey.core.project.database import Database
 from covey.core.project.edits import Action, Example, ForgetExample
@@ -36,6 +37,7 @@ class Project:
         self.database = database
         self.tracked = TrackedBoxes(database)
         self.clues = ClueStore(database)
+        self.camera = CameraPath(database)
         self.history = History(database)
         video = database.fact("video")
         if video is None:
@@ -203,11 +205,19 @@ class Project:
             return self.history.redo()
 
     def add_tracked(
-        self, rows: np.ndarray, clues: Clues, next_frame: int, used: dict[int, Settings]
+        self,
+        rows: np.ndarray,
+        clues: Clues,
+        next_frame: int,
+        used: dict[int, Settings],
+        replacing_from: int = END,
     ) -> None:
         """Store the tracker's output up to a frame, with the settings that came into use."""
         with self.database.transaction() as connection:
+            if replacing_from < self.next_frame:
+                self.tracked.drop_from(replacing_from)
             self.tracked.add(rows)
+            self.camera.add(clues.camera)
             self.tracked.rename(clues.renamings)
             self.tracked.turn(clues.turnings)
             self.clues.add(clues)
@@ -216,7 +226,11 @@ class Project:
                 [(frame, settings.model_dump_json()) for frame, settings in used.items()],
             )
             self.database.set_fact("next_frame", next_frame)
-            changed = [rows["frame"].min(initial=next_frame), *(r.frame for r in clues.renamings)]
+            changed = [
+                replacing_from,
+                rows["frame"].min(initial=next_frame),
+                *(r.frame for r in clues.renamings),
+            ]
             if self._overlay and self._overlay.depends_on(min(changed), next_frame):
                 self._overlay = None
 
@@ -258,6 +272,7 @@ class Project:
             self.unsettle()
             self.tracked.drop_from(frame)
             self.clues.drop_from(frame)
+            self.camera.drop_from(frame)
             connection.execute("DELETE FROM settings WHERE frame >= ?", [frame])
             self.database.set_fact("next_frame", min(frame, self.next_frame))
             self._promised_animals.clear()

@@ -8,6 +8,7 @@ import numpy as np
 
 from covey.core.foreground.blobs import ANGLE, BEND, turned_round
 from covey.core.foreground.body import Body
+from covey.core.tracking.responses import REMEMBERED_VIEWS
 
 VELOCITY_MEMORY = 0.35
 VELOCITY_CARRIED = 0.9
@@ -15,7 +16,6 @@ BEND_CARRIED = 0.6
 SHAPE_MEMORY = 0.8
 ODD_GROWTH = 0.2
 MOVED_LENGTHS = 0.6
-REMEMBERED_VIEWS = 6
 AGILITY_MEMORY = 0.995
 BURIED_S, BURIED_AT_REST_S, CARRIED_LENGTHS = 1.0, 30.0, 1.0
 FACING_LIMIT = 1.5  # body lengths of forward travel that settle which end is the head

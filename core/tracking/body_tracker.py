@@ -10,6 +10,7 @@ from covey.core.foreground.blobs import ANGLE
 from covey.core.foreground.body import bodies_of
 from covey.core.foreground.finder import BodyFinder, Found
 from covey.core.foreground.fitting import Clump
+from covey.core.foreground.patches import describe_poses, window_places
 from covey.core.foreground.scene import Foreground
 from covey.core.identity.clues import Clues, Turning
 from covey.core.identity.looks import look_vectors
@@ -19,9 +20,9 @@ from covey.core.project.rows import make_rows
 from covey.core.settings import Settings
 from covey.core.tracking.association import assign_to_blobs, stray_pieces
 from covey.core.tracking.births import Nursery, absence_after
-from covey.core.tracking.body_responses import Responses, respond
 from covey.core.tracking.body_track import Agility, BodyTrack
 from covey.core.tracking.contact import Contact, place_bodies
+from covey.core.tracking.responses import STEPS, Responses, respond
 from covey.core.tracking.results import FrameResult
 from covey.core.tracking.roster import Roster
 from covey.core.tracking.tracker import Numbering
@@ -32,6 +33,7 @@ ADAPT_EVERY_S, ADAPT_RATE = 0.5, 0.08
 FIRST_RETRAINING_S = 6.0  # the wait is four times as long each time
 CONFIDENT_SCORE = 0.5
 DEBRIS_S = 2.0
+NUDGE = 0.3  # of the way to the peak of a tracker's response
 
 
 class BodyMethod:
@@ -67,10 +69,12 @@ class BodyTracker:
         self._frames_done = 0
         self._retrain_at = FIRST_RETRAINING_S * fps
 
-    def take_over(self, picture: np.ndarray, rows: np.ndarray, absent: np.ndarray) -> None:
-        frame = self._finder.scene.segment(picture)
-        for row, box in zip(rows, frame.boxes_from_source(rows["box"]), strict=True):
-            body = self._finder.body_for(frame, box, row["heading"])
+    def take_over(
+        self, frame: int, picture: np.ndarray, rows: np.ndarray, absent: np.ndarray
+    ) -> None:
+        foreground = self._finder.scene.segment(picture)
+        for row, box in zip(rows, foreground.boxes_from_source(rows["box"]), strict=True):
+            body = self._finder.body_for(foreground, box, row["heading"])
             self._tracks.append(
                 BodyTrack(int(row["animal"]), self._numbering.fragment_after(row), body, box)
             )
@@ -117,8 +121,9 @@ class BodyTracker:
             clues=replace(clues, turnings=turnings),
         )
         if explain and seen:
-            result = _with_trackers(result, self._respond(foreground, seen, None, settings))
-        return _with_trackers(result, responses) if responses else result
+            result = _with_trackers(result, self._respond(foreground, seen, None, settings), seen)
+        touching = [track for contact in contacts for track in contact.tracks]
+        return _with_trackers(result, responses, touching) if responses else result
 
     def _assign(self, frame: Foreground) -> tuple[Foreground, dict[int, list[BodyTrack]]]:
         """The frame with broken animals made whole, and the tracks in each of its blobs."""
@@ -166,7 +171,12 @@ class BodyTracker:
         settings: Settings,
     ) -> Responses:
         placed = np.array(poses or [track.body.pose for track in tracks])
-        return respond(frame, tracks, placed, self._finder.usual, self._finder.detector, settings)
+        finder = self._finder
+        windows = describe_poses(frame, placed, finder.usual, STEPS)
+        places = frame.to_source(window_places(placed, finder.usual, STEPS))
+        return respond(
+            windows, places, [track.views for track in tracks], finder.detector, settings
+        )
 
     def _untangle(
         self, number: int, frame: Foreground, contacts: list[Contact], settings: Settings
@@ -177,7 +187,7 @@ class BodyTracker:
         if tracks and settings.multitask:
             poses = [body.pose for contact in contacts for body in contact.fit.bodies]
             responses = self._respond(frame, tracks, poses, settings)
-            to_bodies, nudges = responses.to_bodies, responses.nudges_xy
+            to_bodies, nudges = responses.to_centres, NUDGE * responses.peaks_xy / frame.factor
         own = slice(0, 0)
         for contact in contacts:
             own = slice(own.stop, own.stop + len(contact.tracks))
@@ -319,6 +329,12 @@ def _result(
     )
 
 
-def _with_trackers(result: FrameResult, responses: Responses) -> FrameResult:
+def _with_trackers(
+    result: FrameResult, responses: Responses, tracks: list[BodyTrack]
+) -> FrameResult:
     kept = result.kept_features or responses.trackers.kept_features
-    return replace(result, trackers=result.trackers | responses.views, kept_features=kept)
+    return replace(
+        result,
+        trackers=result.trackers | responses.views([track.animal for track in tracks]),
+        kept_features=kept,
+    )

@@ -1,6 +1,6 @@
 """The pipeline that the window, the command line and Python callers all drive."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import AbstractContextManager, closing
 from dataclasses import replace
 from itertools import count
@@ -10,6 +10,7 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from covey.core.identity.resolution import resolve_identities
+from covey.core.network import weights
 from covey.core.project import ROW, Project
 from covey.core.tracking.probe import Probe
 from covey.core.tracking.recorder import Recorder
@@ -18,12 +19,18 @@ from covey.core.tracking.tracker import Method, Numbering, Tracker
 
 
 class Engine:
-    """Tracks one project's video. Use it from one thread; the project may be shared."""
+    """Tracks one project's video. Use it from one thread; the project may be shared.
 
-    def __init__(self, project: Project) -> None:
+    `get_network` installs the pretrained network if footage turns out to need it, or raises a
+    `CoveyError` to do without.
+    """
+
+    def __init__(
+        self, project: Project, get_network: Callable[[], None] = weights.download
+    ) -> None:
         self._project = project
         self._video = project.open_video()
-        self._probe = Probe(self._video)
+        self._probe = Probe(self._video, get_network)
         self._paused: tuple[tuple[object, ...], Tracker] | None = None
         self._pools = ThreadpoolController()
         self.explains = False
@@ -55,7 +62,7 @@ class Engine:
             if not len(before):
                 return method.detect(frame, self._video.read(frame), settings)
             tracker = method.tracker(Numbering.above(before))
-            tracker.take_over(self._video.read(frame - 1), before, before[:0])
+            tracker.take_over(frame - 1, self._video.read(frame - 1), before, before[:0])
             return tracker.step(frame, self._video.read(frame), settings, explain=True)
 
     def run(self) -> Generator[FrameResult, None, None]:
@@ -115,7 +122,7 @@ class Engine:
             last = self._last_rows(frame)
             last["animal"] = project.overlay.tracked_as(frame - 1, last["animal"])
             in_view = last["frame"] == frame - 1
-            tracker.take_over(self._video.read(frame - 1), last[in_view], last[~in_view])
+            tracker.take_over(frame - 1, self._video.read(frame - 1), last[in_view], last[~in_view])
         return tracker
 
     def _last_rows(self, frame: int) -> np.ndarray:

@@ -85,7 +85,9 @@ class LuTracker:
         self._fragments: dict[int, int] = {}
         self._before = np.empty((0, 4)), np.empty(0), np.empty(0, bool)
 
-    def take_over(self, picture: np.ndarray, rows: np.ndarray, absent: np.ndarray) -> None:
+    def take_over(
+        self, frame: int, picture: np.ndarray, rows: np.ndarray, absent: np.ndarray
+    ) -> None:
         regions = self._method.regions(picture)
         for index, row in match(iou(regions.boxes, rows["box"])):
             self._remember(int(rows["animal"][row]), regions, index)

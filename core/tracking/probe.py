@@ -1,13 +1,21 @@
 """Choosing and teaching the method that suits a video."""
 
+from collections.abc import Callable
 from contextlib import suppress
+from functools import cached_property
 
+import cv2
 import numpy as np
 
 from covey.core.errors import CoveyError
+from covey.core.field.chooser import Chooser, NothingOfferedError
+from covey.core.field.tracker import FieldMethod
+from covey.core.field.views import View
 from covey.core.foreground.calibration import NoForegroundError
 from covey.core.foreground.finder import BodyFinder
-from covey.core.foreground.survey import Survey, shrink_factor
+from covey.core.foreground.survey import Survey, changes_at_once, shrink_factor
+from covey.core.network import weights
+from covey.core.network.detr import Detr, Proposals
 from covey.core.project import Example
 from covey.core.settings import Settings
 from covey.core.tracking.body_tracker import BodyMethod
@@ -19,15 +27,25 @@ from covey.core.video import Video
 SHORTEST_SURVEY_S = 20
 MOST_CHANGED_SHARE = 0.16  # of the picture, for a camera to count as fixed
 LEAST_ANIMAL_SHARE = 0.7  # of the foreground, for it to be worth using
+# A fixed camera still looks on a field if sizes vary with depth and the scenery is rich.
+FIELD_SIZE_SPREAD, FIELD_LUMA_SPREAD, FIELD_CHROMA_SPREAD = 0.33, 25, 4
+SMALLEST_FOR_NETWORK_PX = 16
+
+Pictures = dict[int, np.ndarray]
 
 
 class Probe:
-    """Keeps the survey and the taught method for as long as they hold."""
+    """Keeps the survey, the network and the taught method for as long as they hold.
 
-    def __init__(self, video: Video) -> None:
-        self._video = video
+    `get_network` is called if the network is wanted and not installed. It installs it, or
+    raises a `CoveyError` that says why not.
+    """
+
+    def __init__(self, video: Video, get_network: Callable[[], None]) -> None:
+        self._video, self._get_network = video, get_network
         self._survey: tuple[object, Survey] | None = None
         self._method: tuple[object, Method] | None = None
+        self._looked_at: dict[tuple[int, View], Proposals] = {}
 
     def still_serves(self, examples: list[Example], settings: Settings) -> bool:
         return self._method is not None and self._method[0] == (examples, settings.proposals)
@@ -41,28 +59,81 @@ class Probe:
         if not any(example.is_animal for example in examples):
             raise CoveyError("Draw a box round one animal first.")
         pictures = {n: self._video.read(n) for n in sorted({e.frame for e in examples})}
-        if settings.proposals == "windows":
-            return WindowMethod(examples, pictures)
+        match settings.proposals:
+            case "windows":
+                return WindowMethod(examples, pictures)
+            case "network":
+                return self._field_method(examples, pictures)
+            case "auto":
+                return self._choose(examples, pictures, frames)
+        finder = BodyFinder(self._surveyed(examples, frames), examples, pictures)
+        return (
+            BodyMethod(finder, self._video.fps)
+            if settings.proposals == "foreground"
+            else LuMethod(finder)
+        )
+
+    def _choose(self, examples: list[Example], pictures: Pictures, frames: range) -> Method:
+        """Foreground in an arena; else the network; and failing that, what needs no download."""
+        finder, lacking = self._usable_foreground(examples, pictures, frames), ""
+        large = max(_first_animal(examples).box[2:]) >= SMALLEST_FOR_NETWORK_PX
+        if large and (finder is None or _has_depth(finder)):
+            try:
+                return self._field_method(examples, pictures)
+            except NothingOfferedError:
+                lacking = " The network sees nothing like them."
+            except CoveyError as error:
+                lacking = f" A pretrained network would do better. {error}"
+        method = BodyMethod(finder, self._video.fps) if finder else WindowMethod(examples, pictures)
+        method.summary += lacking
+        return method
+
+    def _usable_foreground(
+        self, examples: list[Example], pictures: Pictures, frames: range
+    ) -> BodyFinder | None:
+        first = _first_animal(examples)
+        if (
+            changes_at_once(self._video, first.frame, shrink_factor(np.array(first.box)))
+            > MOST_CHANGED_SHARE
+        ):
+            return None
         survey = self._surveyed(examples, frames)
-        if settings.proposals == "foreground":
-            return BodyMethod(BodyFinder(survey, examples, pictures), self._video.fps)
-        if settings.proposals == "background-model":
-            return LuMethod(BodyFinder(survey, examples, pictures))
         if survey.changed_share < MOST_CHANGED_SHARE:
             with suppress(NoForegroundError):
                 finder = BodyFinder(survey, examples, pictures)
-                if finder.animal_share > LEAST_ANIMAL_SHARE:
-                    return BodyMethod(finder, self._video.fps)
-        return WindowMethod(examples, pictures)
+                return finder if finder.animal_share > LEAST_ANIMAL_SHARE else None
+        return None
+
+    def _field_method(self, examples: list[Example], pictures: Pictures) -> FieldMethod:
+        chooser = Chooser(self._network, examples, pictures, self._looked_at)
+        return FieldMethod(chooser, {e.frame for e in examples if e.is_animal}, self._video.fps)
+
+    @cached_property
+    def _network(self) -> Detr:
+        if not weights.graph_path().exists():
+            self._get_network()
+        return Detr(weights.graph_path())
 
     def _surveyed(self, examples: list[Example], frames: range) -> Survey:
         """The first example sets the scale, so that adding another does not survey again."""
-        first = next(example for example in examples if example.is_animal)
+        first = _first_animal(examples)
         if self._survey is None or self._survey[0] != (first, frames):
             box = np.array(first.box)
             # In a short range too many animals never leave their place, so look a little beyond.
             extra = max(round(SHORTEST_SURVEY_S * self._video.fps) - len(frames), 0) // 2
             wider = range(max(frames.start - extra, 0), min(frames.stop + extra, len(self._video)))
-            survey = Survey(self._video, wider, shrink_factor(box), box[2:].max())
-            self._survey = (first, frames), survey
+            self._survey = (
+                (first, frames),
+                Survey(self._video, wider, shrink_factor(box), box[2:].max()),
+            )
         return self._survey[1]
+
+
+def _first_animal(examples: list[Example]) -> Example:
+    return next(example for example in examples if example.is_animal)
+
+
+def _has_depth(finder: BodyFinder) -> bool:
+    luma, *chroma = cv2.meanStdDev(cv2.cvtColor(finder.scene.floor, cv2.COLOR_RGB2YCrCb))[1].ravel()
+    rich = luma > FIELD_LUMA_SPREAD and max(chroma) > FIELD_CHROMA_SPREAD
+    return bool(rich and finder.build.spread > FIELD_SIZE_SPREAD)

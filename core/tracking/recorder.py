@@ -6,6 +6,7 @@ import numpy as np
 
 from covey.core.identity.clues import Clues
 from covey.core.project import ROW, Project
+from covey.core.project.rows import END
 from covey.core.settings import Settings
 from covey.core.tracking.results import FrameResult
 
@@ -24,9 +25,13 @@ class Recorder:
     def _begin(self) -> None:
         self._rows, self._clues = [np.empty(0, ROW)], Clues()
         self._used: dict[int, Settings] = {}
+        self._replacing_from = END
         self._begun_at = time.monotonic()
 
     def add(self, result: FrameResult, settings: Settings) -> None:
+        if result.revised_from is not None:
+            self._replacing_from = min(self._replacing_from, result.revised_from)
+            self._rows = [rows[rows["frame"] < result.revised_from] for rows in self._rows]
         self._rows += [result.earlier_rows, result.rows]
         self._clues.extend(result.clues)
         self._next_frame = result.frame + 1
@@ -38,6 +43,10 @@ class Recorder:
     def store(self, last_clues: Clues | None = None) -> None:
         self._clues.extend(last_clues or Clues())
         self._project.add_tracked(
-            np.concatenate(self._rows), self._clues, self._next_frame, self._used
+            np.concatenate(self._rows),
+            self._clues,
+            self._next_frame,
+            self._used,
+            self._replacing_from,
         )
         self._begin()

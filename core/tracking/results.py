@@ -37,6 +37,8 @@ class FrameResult:
     """By animal. While tracking foreground, only animals in contact have one."""
     earlier_rows: np.ndarray = field(default_factory=lambda: np.empty(0, ROW))
     """Boxes on past frames of animals that have only now been accepted."""
+    revised_from: int | None = None
+    """If set, `earlier_rows` take the place of all the rows from this frame on."""
     clues: Clues = field(default_factory=Clues)
     kept_features: tuple[int, int] | None = None
     """How many features ρ1 left in use and how many there are, if any tracker was solved."""

@@ -29,6 +29,9 @@ class Roster:
         if len(self._absent) > MOST_REMEMBERED:
             del self._absent[next(iter(self._absent))]
 
+    def forget(self) -> None:
+        self._absent.clear()
+
     def name(
         self, sightings: np.ndarray, look: np.ndarray | None, present: list[int], settings: Settings
     ) -> np.ndarray:

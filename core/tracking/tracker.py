@@ -31,7 +31,9 @@ class Numbering:
 class Tracker(Protocol):
     """Follows animals through consecutive frames."""
 
-    def take_over(self, picture: np.ndarray, rows: np.ndarray, absent: np.ndarray) -> None:
+    def take_over(
+        self, frame: int, picture: np.ndarray, rows: np.ndarray, absent: np.ndarray
+    ) -> None:
         """Start from the frame before the next `step`, and the last rows of animals not on it."""
 
     def step(

@@ -85,7 +85,9 @@ class WindowTracker:
         self._nursery = Nursery()
         self._before: WindowPyramid | None = None
 
-    def take_over(self, picture: np.ndarray, rows: np.ndarray, absent: np.ndarray) -> None:
+    def take_over(
+        self, frame: int, picture: np.ndarray, rows: np.ndarray, absent: np.ndarray
+    ) -> None:
         self._before = self._finder.pyramid(picture)
         self._tracks = [
             _Track(int(row["animal"]), self._numbering.fragment_after(row), row["box"])

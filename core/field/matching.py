@@ -1,0 +1,55 @@
+"""Which of a keyframe's detections belongs to which track."""
+
+import numpy as np
+
+from covey.core.boxes import as_boxes, boxes_around, centres_xy, iou
+from covey.core.field.track import FieldTrack
+from covey.core.identity.clues import Encounter
+from covey.core.identity.sparse import unit
+
+LEAST_OVERLAP = 0.25
+WEAK_OVERLAP = 0.2  # more, for a detection that is itself doubtful
+SCORE_GAIN, COLOUR_GAIN, SHOWN_GAIN = 0.1, 2.0, 0.1
+USUAL_COLOUR_LIKENESS = 0.93
+SEARCH_GROWTH = 0.3  # of a box, for each keyframe at which it was missed
+DOUBT_PER_GAIN = 10
+
+
+def match_gains(
+    tracks: list[FieldTrack],
+    keyframes: list[int],
+    paths: dict[int, np.ndarray],
+    margins: np.ndarray,
+    colours: np.ndarray,
+) -> np.ndarray:
+    """The gain of each pairing. Tracks were carried forwards, and detections back along `paths`."""
+    overlap = np.zeros((len(tracks), len(margins)))
+    first, last = min(paths), max(paths)
+    missed = np.array([sum(key > track.last_seen for key in keyframes[:-1]) for track in tracks])
+    grown = 1 + SEARCH_GROWTH * np.minimum(missed, 2)[:, None]
+    for frame in (first, (first + last) // 2, last):
+        carried = as_boxes([track.boxes.get(frame, track.box) for track in tracks])
+        wide = boxes_around(centres_xy(carried), carried[:, 2:] * grown)
+        overlap += np.maximum(iou(carried, paths[frame]), 0.8 * iou(wide, paths[frame])) / 3
+    known = np.reshape([track.colours for track in tracks], (len(tracks), colours.shape[1]))
+    likeness = unit(known) @ unit(colours).T - USUAL_COLOUR_LIKENESS
+    shown = np.array([track.animal > 0 for track in tracks])[:, None]
+    gains = overlap - LEAST_OVERLAP - WEAK_OVERLAP * np.clip(-2 * margins, 0, 1)
+    extra = SCORE_GAIN * np.clip(margins, 0, 1) + COLOUR_GAIN * likeness + SHOWN_GAIN * shown
+    return np.where(overlap > 0.1, gains + extra, -1)
+
+
+def close_calls(
+    frame: int, tracks: list[FieldTrack], gains: np.ndarray, pairs: dict[int, int]
+) -> list[Encounter]:
+    """The pairs of shown tracks that could have taken each other's detections."""
+    rows = [row for row in pairs if tracks[row].animal]
+    among = gains[np.ix_(rows, [pairs[row] for row in rows])] if rows else np.zeros((0, 0))
+    lost = np.diag(among)[:, None] + np.diag(among) - among - among.T
+    possible = np.triu((among > -1) & (among.T > -1), 1)
+    return [
+        Encounter(
+            frame, tracks[rows[a]].fragment, tracks[rows[b]].fragment, DOUBT_PER_GAIN * lost[a, b]
+        )
+        for a, b in np.argwhere(possible).tolist()
+    ]

@@ -1,0 +1,84 @@
+"""One animal followed from keyframe to keyframe."""
+
+from collections import deque
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from covey.core.boxes import boxes_around, centres_xy
+from covey.core.detection.candidates import confidence
+from covey.core.project import Origin
+from covey.core.project.rows import make_rows
+from covey.core.tracking.responses import REMEMBERED_VIEWS
+
+VELOCITY_MEMORY = 0.75
+SURE_PULL, WEAK_PULL = 0.75, 0.4  # how far a detection moves the carried box
+SIZE_PULL = 0.7  # of that, for its size
+WEIGHT_MEMORY = 0.8
+WEIGHT_STEP = (-0.45, 0.7)  # for a miss, and at most for a detection
+COLOUR_MEMORY = 0.7
+
+
+@dataclass(eq=False)
+class FieldTrack:
+    """Boxes are in source pixels, and those of recent frames can still be revised."""
+
+    fragment: int
+    boxes: dict[int, np.ndarray]
+    """By frame, oldest first and unbroken."""
+    colours: np.ndarray
+    last_seen: int
+    animal: int = 0
+    """0 until there is evidence enough to show it."""
+    weight: float = 0
+    mean_score: float = 0
+    keyframes: int = 0
+    detected_on: set[int] = field(default_factory=set)
+    velocity_xy: np.ndarray = field(default_factory=lambda: np.zeros(2))
+    views: deque[np.ndarray] = field(default_factory=lambda: deque(maxlen=REMEMBERED_VIEWS))
+
+    @property
+    def box(self) -> np.ndarray:
+        return next(reversed(self.boxes.values()))
+
+    def carry(
+        self, frame: int, with_camera: np.ndarray, shift_xy: np.ndarray, trust: float
+    ) -> None:
+        """Move by the flow as far as it can be trusted, and for the rest carry on as before."""
+        own = centres_xy(self.box) + shift_xy - centres_xy(with_camera)
+        step = self.velocity_xy + min(2.5 * trust, 1) * (own - self.velocity_xy)
+        self.velocity_xy = self.velocity_xy + (1 - VELOCITY_MEMORY) * (step - self.velocity_xy)
+        self.boxes[frame] = with_camera + np.append(step, (0, 0))
+
+    def weigh(self, margin: float | None, score: float) -> None:
+        """Pool a keyframe's evidence: by how much it beat the threshold, or None for a miss."""
+        step = WEIGHT_STEP[0] if margin is None else float(np.clip(margin, *WEIGHT_STEP))
+        self.weight = WEIGHT_MEMORY * self.weight + step
+        self.keyframes += 1
+        self.mean_score += (score - self.mean_score) / min(self.keyframes, 8)
+
+    def correct(self, frame: int, box: np.ndarray, colours: np.ndarray, sure: bool) -> None:
+        """Move towards a detection, and spread the drift back to when it was last seen."""
+        pull, now = SURE_PULL if sure else WEAK_PULL, self.box
+        centre = centres_xy(now) + pull * (centres_xy(box) - centres_xy(now))
+        drift = boxes_around(centre, now[2:] + SIZE_PULL * pull * (box[2:] - now[2:])) - now
+        for earlier in range(max(self.last_seen + 1, next(iter(self.boxes))), frame + 1):
+            share = (earlier - self.last_seen) / (frame - self.last_seen)
+            self.boxes[earlier] = self.boxes[earlier] + share * drift
+        self.velocity_xy = self.velocity_xy + 0.3 * centres_xy(drift) / (frame - self.last_seen)
+        self.colours = self.colours + (1 - COLOUR_MEMORY) * pull * (colours - self.colours)
+        self.last_seen = frame
+        self.detected_on.add(frame)
+
+    def keep(self, start: int, stop: int) -> None:
+        self.boxes = {frame: box for frame, box in self.boxes.items() if start <= frame < stop}
+        self.detected_on &= self.boxes.keys()
+
+    def rows(self, start: int) -> np.ndarray:
+        frames = [frame for frame in self.boxes if frame >= start]
+        rows = make_rows(
+            frames, self.animal, [self.boxes[frame] for frame in frames], Origin.TRACKED
+        )
+        rows["origin"][[frame in self.detected_on for frame in frames]] = Origin.DETECTED
+        rows["fragment"], rows["confidence"] = self.fragment, confidence(np.array(self.mean_score))
+        return rows
