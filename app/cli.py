@@ -1,7 +1,6 @@
 """The `covey` command. Heavy modules are imported late, so that help and errors are instant."""
 
 import sys
-from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -15,7 +14,6 @@ if TYPE_CHECKING:
     from covey.core.project import Project
 
 PROJECT_SUFFIX = ".covey"
-INTERRUPTED = 130
 
 commands = typer.Typer(
     help="Track every animal in a video from one drawn box.\n\n"
@@ -75,6 +73,12 @@ def track(
     mot: Annotated[
         Path | None, Option(metavar="OUT.txt", help="Also export in MOTChallenge form.")
     ] = None,
+    again_from: Annotated[
+        int | None, Option(metavar="FRAME", help="Track a project again from this frame on.")
+    ] = None,
+    weights: Annotated[
+        Path | None, Option(metavar="FOLDER", help="Take the network from here, not the hub.")
+    ] = None,
 ) -> None:
     """Track a video, or carry on with a project where it stopped."""
     boxes = [arguments.parse_box(text) for text in box or ()]
@@ -85,9 +89,14 @@ def track(
     resuming = source.suffix.lower() == PROJECT_SUFFIX
     if resuming and (box or frames or preset or project):
         raise CoveyError("--box, --frames, --preset and --project are for a video, not a project.")
-    if not resuming and not boxes:
-        raise CoveyError("Give a box round one animal, as --box FRAME:X,Y,W,H.")
+    if not resuming and (not boxes or again_from is not None):
+        raise CoveyError(
+            "Give a video a box round one animal, as --box FRAME:X,Y,W,H, or name a project."
+        )
+    if project and project.suffix.lower() != PROJECT_SUFFIX:
+        raise CoveyError(f"A project's name must end in {PROJECT_SUFFIX}, and {project} does not.")
 
+    from covey.app.terminal import track_with_progress
     from covey.core import api
     from covey.core.formats import check_destination
 
@@ -100,39 +109,29 @@ def track(
             source, boxes, project=project, frames=wanted, preset=preset or "auto", settings=changes
         )
     with opened:
-        if resuming and changes:
-            opened.settings = opened.settings.changed(changes)
-        _track_with_progress(opened, is_new=not resuming)
+        if resuming:
+            _prepare_to_resume(opened, changes, again_from)
+        track_with_progress(opened, weights, is_new=not resuming)
         if mot:
             api.export(opened, "mot", mot)
 
 
-def _track_with_progress(project: "Project", is_new: bool) -> None:
-    from tqdm import tqdm
-
-    from covey.core.api import Engine
-
-    frames = project.frames
-    try:
-        with Engine(project) as engine:
-            if project.next_frame < frames.stop:
-                typer.echo(engine.method().summary)
-            done = project.next_frame - frames.start
-            bar = tqdm(total=len(frames), initial=done, unit="frame", disable=None)
-            with bar, closing(engine.run()) as results:
-                for _ in results:
-                    bar.update()
-            for _ in engine.settle():
-                pass
-    except KeyboardInterrupt:
-        typer.echo(f"Stopped. Carry on with: covey track {project.path}", err=True)
-        raise typer.Exit(INTERRUPTED) from None
-    except CoveyError:
-        if is_new and project.next_frame == frames.start:  # so that the command can be retried
-            project.close()
-            project.path.unlink()
-        raise
-    typer.echo(f"{project.summary(project.spans())} Saved in {project.path}.")
+def _prepare_to_resume(
+    project: "Project", changes: dict[str, object], again_from: int | None
+) -> None:
+    settings = project.settings.changed(changes)
+    if again_from is not None:
+        if not project.frames.start <= again_from < project.next_frame:
+            raise CoveyError(
+                f"Frame {again_from} has not been tracked, so cannot be tracked again."
+            )
+        project.retrack_from(again_from)
+    elif settings != project.settings and project.next_frame == project.frames.stop:
+        raise CoveyError(
+            f"{project.path} is fully tracked; add --again-from FRAME to apply the change."
+        )
+    if settings != project.settings:
+        project.settings = settings
 
 
 @commands.command()
@@ -186,6 +185,11 @@ def settings() -> None:
 
 def main() -> None:
     words = sys.argv[1:]
+    if words == ["--version"]:
+        from importlib.metadata import version
+
+        typer.echo(f"Covey {version('covey')}")
+        return
     names = {c.callback.__name__ for c in commands.registered_commands if c.callback}
     if not words or not (words[0] in names or words[0].startswith("-")):
         words = ["window", *words]

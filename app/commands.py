@@ -24,6 +24,7 @@ class Commands:
         self.always = list(self.all)
 
         self.export = make("&Export…", "Export", "export-variant", "Ctrl+E")
+        self.afresh = make("Start this video &afresh")
         self.close = make("&Close", "", "", "Ctrl+W")
         self.undo = make("&Undo", "Undo", "undo", Key.Undo)
         self.redo = make("&Redo", "Redo", "redo", "Ctrl+Shift+Z", "Ctrl+Y")
@@ -93,7 +94,7 @@ class Commands:
             "&File": [
                 [self.open, self.open_folder, self.recent.menuAction(), self.demo],
                 [self.export],
-                [self.close, self.quit],
+                [self.afresh, self.close, self.quit],
             ],
             "&Edit": [
                 [self.undo, self.redo],

@@ -79,10 +79,14 @@ def ask_where_to_export(parent: QWidget, project: Path, then: Callable[[str, Pat
 def ask_identity(
     parent: QWidget, animal: int, known: list[int], then: Callable[[int | None], None]
 ) -> None:
-    choices: dict[str, int | None] = {str(other): other for other in known} | {NEW_ANIMAL: None}
+    choices: dict[str, int | None] = {f"Animal {other}": other for other in known} | {
+        NEW_ANIMAL: None
+    }
     dialog = QInputDialog(parent)
     dialog.setWindowTitle("Reassign")
-    dialog.setLabelText(f"From this frame on, animal {animal} is really:")
+    dialog.setLabelText(
+        f"From this frame on, animal {animal} is really this one.\nIf both are in view, they swap."
+    )
     dialog.setOption(QInputDialog.InputDialogOption.UseListViewForComboBoxItems)
     dialog.setComboBoxItems(list(choices))
     dialog.textValueSelected.connect(lambda text: then(choices[text]))

@@ -16,12 +16,13 @@ from covey.app import dialogs
 from covey.app.commands import Commands
 from covey.app.errors import explain
 from covey.app.model.session import Session
+from covey.app.network_prompt import NetworkPrompt
 from covey.app.panels.welcome import Welcome
 from covey.app.workspace import Workspace
 from covey.core import formats
 from covey.core.demo import write_demo
 from covey.core.errors import CoveyError
-from covey.core.project.locating import open_or_create
+from covey.core.project.locating import create_another, open_or_create
 
 MOST_RECENT = 10
 
@@ -36,6 +37,7 @@ class MainWindow(QMainWindow):
         self._preferences = preferences
         self._jobs = ThreadPoolExecutor(1, "covey-files")
         self._job_done.connect(self._finish_job, Qt.ConnectionType.QueuedConnection)
+        self._network = NetworkPrompt(self)
         self.commands = c = Commands(self)
         self.workspace: Workspace | None = None
         self._welcome = Welcome([c.open, c.open_folder, c.demo])
@@ -48,6 +50,7 @@ class MainWindow(QMainWindow):
         c.open_folder.triggered.connect(lambda: self._ask_what_to_open(folder=True))
         c.demo.triggered.connect(self.open_demo)
         c.export.triggered.connect(self._ask_where_to_export)
+        c.afresh.triggered.connect(self._start_afresh)
         c.close.triggered.connect(self.close_project)
         c.quit.triggered.connect(self.close)
         c.keys.triggered.connect(lambda: dialogs.show_keys(self, c.all))
@@ -57,16 +60,20 @@ class MainWindow(QMainWindow):
         if not self.restoreGeometry(cast(QByteArray, preferences.value("geometry", QByteArray()))):
             self.resize(self.screen().availableSize().boundedTo(QSize(1366, 860)) * 0.96)
 
-    def open(self, path: Path) -> None:
+    def open(self, path: Path, afresh: bool = False) -> None:
         """Open a video, an image folder or a project. If that fails, what is open stays so."""
-        if self.workspace:
+        if self.workspace and not afresh:
             project = self.workspace.session.project
             if path.resolve() in (project.path.resolve(), project.video_path):
                 return
         try:
             with ExitStack() as on_failure:
-                project = on_failure.enter_context(open_or_create(path))
-                session = Session(project)
+                project = on_failure.enter_context(
+                    (create_another if afresh else open_or_create)(path)
+                )
+                session = Session(
+                    project, lambda: self._network.obtain(project.settings.proposals == "network")
+                )
                 on_failure.pop_all()
         except (CoveyError, OSError) as error:
             dialogs.tell(self, str(error))
@@ -81,6 +88,10 @@ class MainWindow(QMainWindow):
         self._preferences.setValue("recent", list(dict.fromkeys(recent))[:MOST_RECENT])
         self._list_recent()
 
+    def _start_afresh(self) -> None:
+        if self.workspace:
+            self.open(self.workspace.session.project.video_path, afresh=True)
+
     def open_demo(self) -> None:
         self._say("Drawing the demo scene…")
         self._start_job(partial(write_demo, user_data_path("Covey") / "demo"), self.open)
@@ -88,6 +99,7 @@ class MainWindow(QMainWindow):
     def close_project(self) -> None:
         if self.workspace:
             self._jobs.submit(int).result()  # lets an export finish
+            self._network.abandon()
             self.workspace.release()
             self._pages.removeWidget(self.workspace)
             self.workspace.deleteLater()
@@ -135,8 +147,12 @@ class MainWindow(QMainWindow):
     def _export(self, format: str, path: Path) -> None:
         if self.workspace:
             self._say("Exporting…")
-            job = partial(formats.export, self.workspace.session.project, format, path)
-            self._start_job(job, lambda _: self._say(f"Exported to {path}"))
+            project = self.workspace.session.project
+            unfinished = project.next_frame < project.frames.stop
+            done = f"Exported {f'the frames before {project.next_frame} ' * unfinished}to {path}"
+            self._start_job(
+                partial(formats.export, project, format, path), lambda _: self._say(done)
+            )
 
     def _tracking_failed(self, message: str) -> None:
         dialogs.tell(

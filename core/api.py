@@ -36,6 +36,8 @@ def set_up(
 
     Bad input raises `CoveyError` before any file is made.
     """
+    if not isinstance(frames, slice) or frames.step not in (None, 1):
+        raise CoveyError(f"frames must be slice(start, stop), not {frames!r}.")
     chosen = Settings.from_preset(preset).changed({"animals": animals, **(settings or {})})
     with open_video(video) as source:
         wanted = range(frames.start or 0, len(source) if frames.stop is None else frames.stop)

@@ -81,7 +81,7 @@ class Settings(BaseModel):
         Wording(
             "Detector",
             "γ2",
-            "Smoothness",
+            "Detector smoothness",
             "Higher values give things that look alike more similar detector scores.",
         ),
     ] = 3.0
@@ -123,7 +123,7 @@ class Settings(BaseModel):
         Wording(
             "Trackers",
             "ρ3",
-            "Smoothness",
+            "Tracker smoothness",
             "Higher values make each tracker respond alike to places that look alike.",
         ),
     ] = 0.1
@@ -218,7 +218,7 @@ class Settings(BaseModel):
         Field(ge=0, le=1),
         Wording(
             "Identity",
-            "γ",
+            "γn",
             "Novelty threshold",
             "An animal is taken for new if no known one explains more than this share of its "
             "look. Raise it if newcomers get old identities.",

@@ -6,7 +6,7 @@ from covey.app.model.session import Session
 from covey.core.boxes import Box
 from covey.core.errors import CoveyError
 from covey.core.project import Example, actions
-from covey.core.project.edits import Action
+from covey.core.project.edits import Action, Retrack
 from covey.core.project.rows import END
 
 
@@ -77,10 +77,23 @@ class Editor:
         self._delete(0, END)
 
     def undo(self) -> None:
-        self._go_to(self._project.undo, "Undone")
+        if self._can_step(self._project.history.to_undo):
+            self._go_to(self._project.undo, "Undone")
 
     def redo(self) -> None:
-        self._go_to(self._project.redo, "Redone")
+        if self._can_step(self._project.history.to_redo):
+            self._go_to(self._project.redo, "Redone")
+
+    def _can_step(self, action: Action | None) -> bool:
+        """A run must not have its tracks or its examples pulled from under it."""
+        if (
+            action
+            and self._session.is_busy
+            and any(isinstance(e, Retrack | Example) for e in action.edits)
+        ):
+            self._session.noticed.emit(f"Pause first, to undo or redo this: {action.label}.")
+            return False
+        return True
 
     def _delete(self, start: int, stop: int) -> None:
         animal = self._session.selected_animals[-1]
@@ -96,6 +109,8 @@ class Editor:
     def _go_to(self, step: Callable[[], Action | None], verb: str) -> None:
         """Undo or redo, and show the frame that changed."""
         action = self._changing(step, verb)
+        if action and action.retrack:
+            self._session.end_pause()
         if action and action.frame != self._session.frame:
             self._session.seek(action.frame)
 

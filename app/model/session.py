@@ -51,7 +51,7 @@ class Session(QObject):
     """Why something could not be done."""
     failed = Signal(str)
 
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: Project, get_network: Callable[[], None]) -> None:
         super().__init__()
         video = project.open_video()
         self.project, self.fps = project, video.fps
@@ -69,7 +69,7 @@ class Session(QObject):
         self.overlays = Overlays()
         self.state, self.follows = State.IDLE, False
 
-        self._reader, self.worker = FrameReader(video), Worker(project)
+        self._reader, self.worker = FrameReader(video), Worker(project, get_network)
         self._reader.delivered.connect(self._show_read_frame)
         self._reader.failed.connect(self._reading_failed)
         self.worker.state_changed.connect(self._set_state)
@@ -195,6 +195,7 @@ class Session(QObject):
 
     def track(self, again_from: int | None = None) -> None:
         self.worker.track(again_from)
+        self.reported.emit(self.method_summary)
         self._set_state(State.TRACKING)
         self.follow()
 
@@ -207,6 +208,10 @@ class Session(QObject):
             self.worker.halt(State.IDLE)
         else:
             self.settle()
+
+    def end_pause(self) -> None:
+        """The paused run has been replaced by another, so there is nothing to resume."""
+        self._set_state(State.IDLE)
 
     def settle(self) -> None:
         self._set_state(State.SETTLING)
@@ -261,6 +266,9 @@ class Session(QObject):
             unstored = (recent["frame"] >= stored_until) & (recent["frame"] <= self.frame)
             rows = np.concatenate([rows[rows["frame"] < stored_until], recent[unstored]])
         self.trails, self.rows = rows, rows[rows["frame"] == self.frame]
+        rows["centroid"] = self.project.camera.as_seen_on(
+            self.frame, rows["frame"], rows["centroid"]
+        )
         self.view_changed.emit()
 
     def _read_tracks(self) -> None:

@@ -36,9 +36,9 @@ class Worker(QObject):
     preview_failed = Signal(str)
     failed = Signal(str)
 
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: Project, get_network: Callable[[], None]) -> None:
         super().__init__()
-        self._project = project
+        self._project, self._get_network = project, get_network
         self._thread = ThreadPoolExecutor(1, "covey-engine")
         self._engine: Engine | None = None
         self._halt = threading.Event()
@@ -87,7 +87,7 @@ class Worker(QObject):
         return (len(recent) - 1) / max(recent[-1][0] - recent[0][0], 1e-6)
 
     def _opened(self) -> Engine:
-        self._engine = self._engine or Engine(self._project)
+        self._engine = self._engine or Engine(self._project, self._get_network)
         return self._engine
 
     def _preview(self, frame: int, ticket: int) -> None:
@@ -115,7 +115,7 @@ class Worker(QObject):
         if self._halt.is_set():
             return self._halt_as
         if again_from is not None:
-            self._project.forget_tracking_from(again_from)
+            self._project.retrack_from(again_from)
         with closing(engine.run()) as results:
             for result in results:
                 self.latest, engine.explains = result, self.explains

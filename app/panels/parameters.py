@@ -19,6 +19,7 @@ from covey.app.model.session import Session
 from covey.app.panels.parameter_row import ParameterRow
 from covey.core.settings import Settings, presets
 
+LEGEND = '<font color="#ff7800">●</font> likely &nbsp; <font color="#286eff">●</font> unlikely'
 OVERLAYS = {
     "scores": (
         "Detector scores",
@@ -48,7 +49,7 @@ class ParametersPanel(QWidget):
         self.preset = QComboBox()
         self.preset.setAccessibleName("Preset")
         for index, (name, preset) in enumerate(presets().items()):
-            self.preset.addItem(f"Preset: {preset['title']}", name)
+            self.preset.addItem("", name)
             self.preset.setItemData(index, preset["help"], Qt.ItemDataRole.ToolTipRole)
         self.preset.activated.connect(self._choose_preset)
         layout.addWidget(self.preset)
@@ -58,6 +59,7 @@ class ParametersPanel(QWidget):
             tick.setToolTip(OVERLAYS[name][1])
             tick.toggled.connect(partial(session.show_overlay, name))
             layout.addWidget(tick)
+        layout.addWidget(QLabel(LEGEND))
         self.kept_features = QLabel()
         layout.addWidget(self.kept_features)
 
@@ -92,7 +94,12 @@ class ParametersPanel(QWidget):
         self._session.change_settings(chosen.changed({"animals": animals}))
 
     def _show_preset(self) -> None:
-        self.preset.setCurrentIndex(self.preset.findData(self._session.project.settings.preset))
+        settings = self._session.project.settings
+        changed = settings.changed({"animals": None}) != Settings.from_preset(settings.preset)
+        for index, (name, preset) in enumerate(presets().items()):
+            note = ", changed" if changed and name == settings.preset else ""
+            self.preset.setItemText(index, f"Preset: {preset['title']}{note}")
+        self.preset.setCurrentIndex(self.preset.findData(settings.preset))
 
     def _show_kept_features(self) -> None:
         session = self._session
@@ -102,4 +109,4 @@ class ParametersPanel(QWidget):
         elif kept:
             self.kept_features.setText(f"ρ1 keeps {kept[0]} of {kept[1]} features.")
         else:
-            self.kept_features.setText("ρ1 keeps: no tracker at work here.")
+            self.kept_features.setText("Tick a tracker overlay to see what ρ1 keeps.")

@@ -39,8 +39,6 @@ class Annotations(pg.GraphicsObject):
                     session.trails[session.trails["animal"] == animal],
                     colours.animal_colour(animal),
                 )
-        for row in session.rows:
-            pen.animal(row, int(row["animal"]) in session.selected_animals)
         for box in session.detections:
             pen.box(box, colours.DETECTION, 3 if box in session.selection else 1.5, DASHED)
         for example in session.project.examples:
@@ -50,6 +48,8 @@ class Annotations(pg.GraphicsObject):
                 pen.label(
                     place, "example" if example.is_animal else "not an animal", colour, below=True
                 )
+        for row in session.rows:
+            pen.animal(row, int(row["animal"]) in session.selected_animals)
         trackers = session.insight.trackers if session.insight else {}
         for animal in session.selected_animals:
             if animal in trackers:
@@ -145,7 +145,11 @@ class _Pen:
         if response:
             order = np.argsort(view.responses)
             shown = order[view.labels[order] <= 0]
-            self._dots(view.points_xy[shown], view.responses[shown], 3.5)
+            self._dots(
+                view.points_xy[shown],
+                view.responses[shown] / max(np.abs(view.responses).max(), 0.2),
+                2.8,
+            )
 
     def _dots(self, points_xy: np.ndarray, scores: np.ndarray, radius: float) -> None:
         self._painter.setPen(QPen(colours.HALO, 0.6))

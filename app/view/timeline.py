@@ -91,7 +91,8 @@ class Timeline(QWidget):
         )
         for frame in range(0, project.frame_count, step):
             painter.drawLine(QLineF(self.x_of(frame), 0, self.x_of(frame), 5))
-            painter.drawText(QPointF(self.x_of(frame) + 3, 11), str(frame))
+            if self.x_of(frame) + TICK_SPACING_PX / 2 < self.width():
+                painter.drawText(QPointF(self.x_of(frame) + 3, 11), str(frame))
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         marks = [(example.frame, colours.EXAMPLE, TRIANGLE) for example in project.examples]
         marks += [

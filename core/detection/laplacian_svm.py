@@ -31,9 +31,12 @@ def solve_laplacian_svm(
     """
     import cvxpy  # slow to import, and not needed to view or export
 
+    # In single precision, rounding can outweigh a small γ1 and leave the metric indefinite.
+    samples, laplacian = samples.astype(float), laplacian.astype(float)
+    np.fill_diagonal(laplacian, laplacian.diagonal() - laplacian.sum(1))
     smoothness = samples.T @ (laplacian @ samples)
     metric = 2 * gamma1 * np.eye(samples.shape[1]) + gamma2 * (smoothness + smoothness.T)
-    signed = samples[: len(labels)].T.astype(float) * labels
+    signed = samples[: len(labels)].T * labels
     solved = cho_solve(cho_factor(metric), signed)
     q = signed.T @ solved
 

@@ -95,7 +95,9 @@ class Chooser:
         """The boxes that could be animals, in the user's way of drawing, and their features."""
         found = Proposals.joined([self._propose(frame, picture, view) for view in views])
         features = self._describe(found, picture)
-        unlikeness = np.clip(LIKE_ENOUGH - self.detector.score(features, settings), 0, MOST_UNLIKENESS)
+        unlikeness = np.clip(
+            LIKE_ENOUGH - self.detector.score(features, settings), 0, MOST_UNLIKENESS
+        )
         kept, standing = self._standing(found, unlikeness)
         kept, standing = kept[standing > HOPELESS], standing[standing > HOPELESS]
         boxes = boxes_around(centres_xy(found.boxes[kept]), found.boxes[kept, 2:] * self._style_wh)
@@ -119,8 +121,11 @@ class Chooser:
         ends = found.boxes[:, :2] + found.boxes[:, 2:]
         cut |= (ends > near + size - rim) & (near + size < np.array(picture.shape[1::-1]) - 2)
         found = found.take(~cut.any(1) & (found.boxes[:, 2:].min(1) > 2))
-        if any(example.frame == frame for example in self._examples):
-            self._looked_at[frame, view] = found
+        # The latest frame's are kept too, so that trying out settings on it is quick.
+        wanted = {frame, *(example.frame for example in self._examples)}
+        for key in [key for key in self._looked_at if key[0] not in wanted]:
+            del self._looked_at[key]
+        self._looked_at[frame, view] = found
         return found
 
     def _offered_for(self, example: Example, picture: np.ndarray) -> Proposals:
@@ -164,7 +169,10 @@ class Chooser:
 
     def _oddness(self, boxes: np.ndarray) -> np.ndarray:
         sides = np.log(boxes[:, 2:].prod(1)) / 2
-        return np.maximum(np.abs(sides[:, None] - self._log_sides).min(1) - SIZE_TOLERANCE, 0) * SIZE_COST
+        return (
+            np.maximum(np.abs(sides[:, None] - self._log_sides).min(1) - SIZE_TOLERANCE, 0)
+            * SIZE_COST
+        )
 
     def _standing(self, found: Proposals, unlikeness: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The boxes that are no duplicate of a surer one, and how each stands, up to 1."""

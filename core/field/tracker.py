@@ -176,7 +176,7 @@ class FieldTracker:
         return replace(result, trackers=views, kept_features=responses.trackers.kept_features)
 
     def _is_keyframe(self, frame: int) -> bool:
-        if not self._keyframes or frame in self._example_frames:
+        if not (self._keyframes and self._keyframe_count) or frame in self._example_frames:
             return True
         gap = frame - self._keyframes[-1]
         return gap >= KEYFRAME_GAP[1] or (gap >= KEYFRAME_GAP[0] and self._travel > KEYFRAME_TRAVEL)
@@ -201,7 +201,10 @@ class FieldTracker:
                 track.weigh(margins[index], found.scores[index])
             elif _in_any(views, track.box):
                 track.weigh(None, -0.3)
-        self._teach([index for row, index in pairs.items() if self._tracks[row].weight > TRUSTED_WEIGHT], features)
+        self._teach(
+            [index for row, index in pairs.items() if self._tracks[row].weight > TRUSTED_WEIGHT],
+            features,
+        )
         self._drop_lost(frame)
         spare = np.setdiff1d(np.flatnonzero(margins > NEWCOMER_MARGIN), list(pairs.values()))
         for index in spare[np.argsort(-margins[spare])]:

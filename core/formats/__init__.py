@@ -1,6 +1,7 @@
 """Export formats, one module each."""
 
 import os
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +11,10 @@ from covey.core.errors import CoveyError
 from covey.core.formats.mot import write_mot
 from covey.core.formats.table import write_csv
 from covey.core.project import PROJECT_SUFFIX, Project
+
+TRUTH_LINE = re.compile(
+    rb"(?:[-\d.]+, ?){8}[-\d.]+\r?\n"
+)  # ground truth has nine columns; results ten
 
 
 @dataclass(frozen=True)
@@ -54,5 +59,6 @@ def check_destination(out: Path, *in_use: Path) -> None:
         raise CoveyError(f"Exporting to {out} would replace a video or a project.")
     if out.is_file():
         with out.open("rb") as existing:
-            if b"\0" in existing.read(4096):
-                raise CoveyError(f"{out} exists and is not an earlier export; choose another name.")
+            start = existing.read(4096)
+        if b"\0" in start or TRUTH_LINE.match(start):
+            raise CoveyError(f"{out} exists and is not an earlier export; choose another name.")

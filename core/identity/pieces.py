@@ -64,6 +64,7 @@ class Stage:
     body_px: float
     closed: bool = False
     cuts: tuple[int, ...] = ()
+    fixed_until: int = 0
 
     def at_edge(self, points_xy: np.ndarray) -> np.ndarray:
         margin = np.minimum(points_xy, np.array(self.size_wh) - points_xy).min(-1)

@@ -48,6 +48,7 @@ def resolve_identities(project: Project, fps: float) -> Iterator[float]:
         project.size_wh,
         body_px,
         cuts=tuple(project.camera.cuts()),
+        fixed_until=project.fixed_until,
     )
     given = project.settings.animals
     census = Census(given, closed=True) if given else take_census(spans, ends, stage)
@@ -70,6 +71,10 @@ def resolve_identities(project: Project, fps: float) -> Iterator[float]:
     animals = _without_false_alarms(np.array(search.animals), pieces, census, stage)
     if not (given or outdoors):
         animals[np.isin(animals, _debris(animals, pieces, ends, stage, tracked))] = 0
+    fixed = pieces.start < stage.fixed_until
+    animals = np.where(
+        np.isin(search.animals, np.array(search.animals)[fixed]), search.animals, animals
+    )
     animals = _renumbered(animals, pieces, project.history.made_up_animals)
     bridges = _bridges(pieces, animals, first_rows, last_rows, stage)
     decisions = np.column_stack([pieces.fragment, pieces.start, animals, search.margins])
@@ -142,6 +147,7 @@ def _bridges(
     gaps = pieces.start[after] - pieces.stop[before]
     short = (gaps > 0) & (gaps <= LONGEST_BRIDGED_GAP_S * stage.fps)
     short &= (animals[before] == animals[after]) & (animals[after] > 0)
+    short &= pieces.stop[before] >= stage.fixed_until
     bridges = []
     for leaving, coming, gap in zip(before[short], after[short], gaps[short], strict=True):
         left = last_rows[np.searchsorted(last_rows["fragment"], pieces.fragment[leaving])]

@@ -119,6 +119,8 @@ class IdentitySearch:
         others = [self.animals[rival] for rival in self._rivals.get(piece, ())]
         if self._links.opens(piece):
             others += self._absent_at(frame, piece)
+        if frame < self._links.stage.fixed_until:
+            others = []
         best = (-np.inf, animal, END)
         for other in others:
             ends = self._span_ends(animal, other, frame)

@@ -11,6 +11,7 @@ from covey.core.project.rows import END
 from covey.core.video.source import check_frame
 
 SMALLEST_BOX_PX = 3
+ERASE_ANCHOR_FRAMES, MOST_ERASE_ANCHORS = 8, 150
 HIGHEST_IDENTITY = 99_999
 # If a later run has no box on the very frame of an exchange, one of these serves instead.
 SIGHTING_DELAYS_FRAMES = (0, 2, 10, 30)
@@ -69,13 +70,19 @@ def place_box(project: Project, frame: int, animal: int | None, box: Box) -> Act
 
 def delete(project: Project, animal: int, start: int = 0, stop: int = END) -> Action:
     """Remove an animal's boxes over a range of frames: by default, its whole track."""
-    edits, tracked_to = [], project.next_frame
     spans = project.spans()
-    for _, _, first, last in spans[spans[:, 1] == animal].tolist():
-        still_growing = last == tracked_to
-        first, last = max(first, start), min(last, stop)
-        if first < last and (anchor := _anchor(project, (first + last) // 2, animal)):
-            edits.append(Erase(anchor=anchor, start=first, stop=stop if still_growing else last))
+    ends = spans[spans[:, 1] == animal, 2:]
+    still_growing = ends[:, 1] == project.next_frame
+    spacing = max(
+        ERASE_ANCHOR_FRAMES, int(np.diff(ends.clip(start, stop)).sum()) // MOST_ERASE_ANCHORS
+    )
+    edits = []
+    for (first, last), growing in zip(ends.clip(start, stop).tolist(), still_growing, strict=True):
+        frames = sorted({*range(first, last, spacing), last - 1}) if first < last else []
+        if anchors := tuple(
+            anchor for frame in frames if (anchor := _anchor(project, frame, animal))
+        ):
+            edits.append(Erase(anchors=anchors, start=first, stop=stop if growing else last))
     if not edits:
         raise CoveyError(f"Animal {animal} has no boxes there.")
     label = f"Delete the {'box' if stop - start == 1 else 'track'} of {animal}"
@@ -102,7 +109,7 @@ def _checked_box(box: Box, size_wh: tuple[int, int]) -> Box:
 def _identity(project: Project, wanted: int | None) -> tuple[int, int | None]:
     """The identity to use, and the same again if it is new."""
     if wanted is None:
-        wanted = next(project.unused_animals())
+        wanted = project.new_animal()
     elif not 1 <= wanted <= HIGHEST_IDENTITY:
         raise CoveyError(f"An animal's number must be from 1 to {HIGHEST_IDENTITY}, not {wanted}.")
     return int(wanted), None if wanted in project.tracked.animals() else int(wanted)

@@ -83,15 +83,25 @@ class Draw(_Record):
 
 
 class Erase(_Record):
-    """The run of boxes through the anchor is wrong over these frames."""
+    """The boxes along these anchors, which are in time order, are wrong over these frames."""
 
     kind: Literal["erase"] = "erase"
-    anchor: Anchor
+    anchors: tuple[Anchor, ...]
     start: int
     stop: int
 
 
-Edit = Annotated[Example | ForgetExample | Exchange | Draw | Erase, Field(discriminator="kind")]
+class Retrack(_Record):
+    """Tracking from a frame on was set aside, as the earlier run of this number."""
+
+    kind: Literal["retrack"] = "retrack"
+    frame: int
+    run: int
+
+
+Edit = Annotated[
+    Example | ForgetExample | Exchange | Draw | Erase | Retrack, Field(discriminator="kind")
+]
 
 
 class Action(_Record):
@@ -100,3 +110,7 @@ class Action(_Record):
     label: str
     frame: int
     edits: tuple[Edit, ...]
+
+    @property
+    def retrack(self) -> Retrack | None:
+        return next((edit for edit in self.edits if isinstance(edit, Retrack)), None)

@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-from itertools import count
 from pathlib import Path
 
 from platformdirs import user_data_path
@@ -25,16 +24,28 @@ def default_project_path(video: Path) -> Path:
 
 
 def open_or_create(path: Path) -> Project:
-    """Open a project, or the one for a video, which is started if there is none."""
+    """Open a project, or the latest one for a video, which is started if there is none."""
     if path.suffix.lower() == PROJECT_SUFFIX:
         return Project.open(path)
     with open_video(path) as video:
-        place = first = default_project_path(path)
-        numbers = count(2)
-        while place.exists():
+        *taken, free = _places(path)
+        for place in reversed(taken):
             project = Project.open(place)
             if project.video_path == path.resolve() and project.fits(video):
                 return project
             project.close()  # it is for another video of the same name
-            place = first.with_stem(f"{first.stem}-{next(numbers)}")
-        return Project.create(place, video)
+        return Project.create(free, video)
+
+
+def create_another(path: Path) -> Project:
+    """A new project for a video, beside any that it has."""
+    with open_video(path) as video:
+        return Project.create(_places(path)[-1], video)
+
+
+def _places(video: Path) -> list[Path]:
+    """The projects of this video's name, and then the next name free."""
+    places = [default_project_path(video)]
+    while places[-1].exists():
+        places.append(places[0].with_stem(f"{places[0].stem}-{len(places) + 1}"))
+    return places

@@ -3,6 +3,7 @@
 The tracker never writes here, so no run can overwrite a correction.
 """
 
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -42,7 +43,7 @@ class Overlay:
                 case Draw():
                     self._draw(edit, fragment=-1 - index)
                 case Erase():
-                    self._erase(edit.anchor, edit.start, edit.stop)
+                    self._erase_along(edit)
         self._starts, self._renamings = self._rename_in_time_order()
 
     def depends_on(self, start: int, stop: int) -> bool:
@@ -88,9 +89,8 @@ class Overlay:
         heads = np.zeros(len(start), ROW)
         heads["fragment"], heads["animal"] = fragment, animal
         heads["frame"] = np.where(nth, cuts[next_cut - 1], start)
-        heads["confidence"] = (
-            np.minimum(cuts[next_cut], stop) - heads["frame"]
-        )  # carries the length
+        # A drawn row's confidence is 1, as is its length, so that column carries the lengths.
+        heads["confidence"] = np.minimum(cuts[next_cut], stop) - heads["frame"]
         heads = self.apply(heads, 0, END)
         stops = heads["frame"] + heads["confidence"].astype(int)
         return np.column_stack([heads["fragment"], heads["animal"], heads["frame"], stops])
@@ -112,17 +112,29 @@ class Overlay:
         index = anchor.find(rows["box"])
         return None if index is None else rows[index]
 
-    def _erase(self, anchor: Anchor, start: int, stop: int) -> np.void | None:
-        row = self._find(anchor)
+    def _erase_along(self, edit: Erase) -> None:
+        """What lies at each anchor goes, as far as the next anchor on either side."""
+        found = [self._find(anchor) for anchor in edit.anchors]
+        # Frames that a run has yet to reach set no limit.
+        reached = [a.frame for a in edit.anchors if len(self._looked_at[a.frame])]
+        limits = [edit.start, *reached, edit.stop]
+        for anchor, row in zip(edit.anchors, found, strict=True):
+            start = limits[max(bisect_left(limits, anchor.frame) - 1, 0)]
+            self._erase(row, start, limits[bisect_right(limits, anchor.frame)])
+
+    def _erase(self, row: np.void | None, start: int, stop: int) -> None:
         if row is not None and row["fragment"] < 0:
             self._drawn = self._drawn[self._drawn["fragment"] != row["fragment"]]
         elif row is not None:
-            self._erased[int(row["fragment"])].append((start, stop))
-        return row
+            ranges = self._erased[int(row["fragment"])]
+            if ranges and ranges[-1][0] <= start <= ranges[-1][1]:
+                start, stop = ranges[-1][0], max(ranges.pop()[1], stop)
+            ranges.append((start, stop))
 
     def _draw(self, edit: Draw, fragment: int) -> None:
         frame = edit.anchor.frame
-        replaced = self._erase(edit.anchor, frame, frame + 1)
+        replaced = self._find(edit.anchor)
+        self._erase(replaced, frame, frame + 1)
         row = make_rows(frame, edit.animal, edit.box, Origin.DRAWN)
         row["fragment"], row["verified"] = fragment, True
         if replaced is not None and replaced["fragment"] > 0:

@@ -14,7 +14,8 @@ from covey.core.identity.clues import Clues
 from covey.core.project.camera import CameraPath
 from covey.core.project.clue_store import ClueStore
 from covey.core.project.database import Database
-from covey.core.project.edits import Action, Example, ForgetExample
+from covey.core.project.earlier_runs import EarlierRuns
+from covey.core.project.edits import Action, Example, ForgetExample, Retrack
 from covey.core.project.history import History
 from covey.core.project.overlay import Overlay
 from covey.core.project.rows import END
@@ -38,6 +39,7 @@ class Project:
         self.tracked = TrackedBoxes(database)
         self.clues = ClueStore(database)
         self.camera = CameraPath(database)
+        self._earlier_runs = EarlierRuns(database)
         self.history = History(database)
         video = database.fact("video")
         if video is None:
@@ -177,16 +179,18 @@ class Project:
                 self._overlay = Overlay(self.history.edits, lambda n: self.tracked.rows(n, n + 1))
             return self._overlay
 
-    def unused_animals(self) -> Iterator[int]:
-        """Identities that neither the tracker nor a person has taken, lowest first."""
-        taken = self.tracked.animals()
-        for animal in count(1):
-            with self.database.lock:
-                if animal in taken or animal in self._promised_animals:
-                    continue
-                self._promised_animals.add(animal)
-            if animal not in self.history.made_up_animals:
-                yield animal
+    def new_animal(self, sighting: np.void | None = None) -> int:
+        """An identity that nobody has: the one seen there before a re-track, or else the lowest."""
+        with self.database.lock:
+            taken = self.tracked.animals() | self._promised_animals | self.history.made_up_animals
+            animal = None
+            if sighting is not None:
+                animal = self._earlier_runs.namesake(int(sighting["frame"]), sighting["box"])
+            if animal is None or animal in taken:
+                taken |= self._earlier_runs.animals()
+                animal = next(number for number in count(1) if number not in taken)
+            self._promised_animals.add(animal)
+            return animal
 
     def do(self, action: Action) -> None:
         """Apply one of the actions in `covey.core.project.actions`."""
@@ -195,14 +199,20 @@ class Project:
             self._overlay = None
 
     def undo(self) -> Action | None:
-        with self.database.lock:
-            self._overlay = None
-            return self.history.undo()
+        """Take the last action back. A re-track cannot be undone while the engine runs."""
+        with self.database.transaction():
+            return self._stepped(self.history.undo())
 
     def redo(self) -> Action | None:
-        with self.database.lock:
-            self._overlay = None
-            return self.history.redo()
+        with self.database.transaction():
+            return self._stepped(self.history.redo())
+
+    def _stepped(self, action: Action | None) -> Action | None:
+        self._overlay = None
+        if action and (retrack := action.retrack):
+            self._earlier_runs.exchange(retrack.run, retrack.frame)
+            self.tracked.forget_cached()
+        return action
 
     def add_tracked(
         self,
@@ -242,15 +252,19 @@ class Project:
 
     def summary(self, spans: np.ndarray) -> str:
         """What has been found, in a sentence, given its `spans`."""
-        count, census = len(np.unique(spans[:, 1])), self.census
-        found = (
-            f"{count} track{'s' * (count != 1)} over {self.next_frame - self.frames.start} frames"
+        count, census, done = (
+            len(np.unique(spans[:, 1])),
+            self.census,
+            self.next_frame - self.frames.start,
         )
-        if census is None:
+        found = f"{count} track{'s' * (count != 1)} over {done} frame{'s' * (done != 1)}"
+        if not count:
+            return f"{found}: try another example, or a lower threshold or tau."
+        if self.settings.animals:
+            return f"{found}, of the {self.settings.animals} animals that you gave."
+        if census is None or self.camera.is_recorded:
             return f"{found}."
-        if census.closed:
-            return f"{found}, in a closed arena of {census.animals}."
-        return f"{found}, in a scene that animals enter and leave."
+        return f"{found}, in a {'closed arena' if census.closed else 'scene that animals enter and leave'}."
 
     def settle(self, decisions: np.ndarray, bridges: list[np.ndarray], census: Census) -> None:
         """Store the outcome of the whole-video pass."""
@@ -259,20 +273,28 @@ class Project:
             self.database.set_fact("census", [census.animals, census.closed])
             self._overlay = None
 
-    def unsettle(self) -> None:
-        """Go back to the live pass's identities, which further tracking carries on from."""
-        with self.database.transaction():
-            self.tracked.unsettle()
-            self.database.set_fact("census", None)
-            self._overlay = None
+    @property
+    def fixed_until(self) -> int:
+        """Identities before this frame were settled once and seen, so they stay as they are."""
+        return self.database.fact("fixed_until") or 0
 
-    def forget_tracking_from(self, frame: int) -> None:
-        """Drop the tracker's boxes from a frame on. Corrections stay."""
+    def fix_settled(self) -> None:
+        """Call this before tracking on from a project that may have been settled."""
+        if self.census:
+            with self.database.transaction():
+                self.tracked.adopt_settled()
+                self.database.set_fact("fixed_until", self.next_frame)
+                self.database.set_fact("census", None)
+
+    def retrack_from(self, frame: int) -> None:
+        """Set the tracker's boxes aside from a frame on, as one step of undo. Corrections stay."""
         with self.database.transaction() as connection:
-            self.unsettle()
-            self.tracked.drop_from(frame)
-            self.clues.drop_from(frame)
-            self.camera.drop_from(frame)
+            edit = Retrack(frame=frame, run=self._earlier_runs.keep(frame))
+            self.fix_settled()
+            for part in (self.tracked, self.clues, self.camera):
+                part.drop_from(frame)
             connection.execute("DELETE FROM settings WHERE frame >= ?", [frame])
             self.database.set_fact("next_frame", min(frame, self.next_frame))
+            self.database.set_fact("fixed_until", min(frame, self.fixed_until))
             self._promised_animals.clear()
+            self.do(Action(label=f"Re-track from frame {frame}", frame=frame, edits=(edit,)))

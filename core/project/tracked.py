@@ -105,7 +105,7 @@ class TrackedBoxes:
     def settle(self, decisions: np.ndarray, bridges: list[np.ndarray]) -> None:
         """Replace the whole-video pass's ``fragment, start, animal, margin`` and its bridges."""
         with self._database.transaction():
-            self.unsettle()
+            self._unsettle()
             decided = [
                 (*row[:3], row[3] if np.isfinite(row[3]) else None) for row in decisions.tolist()
             ]
@@ -114,8 +114,14 @@ class TrackedBoxes:
                 rows["fragment"] = fragment
                 self.add(rows, settled=True)
 
-    def unsettle(self) -> None:
-        """Go back to the live pass's identities."""
+    def adopt_settled(self) -> None:
+        """Make the whole-video pass's identities those that further tracking carries on from."""
+        self._database.query("UPDATE OR REPLACE identities SET settled = 0 WHERE settled")
+
+    def forget_cached(self) -> None:
+        self._names = None
+
+    def _unsettle(self) -> None:
         with self._database.transaction() as connection:
             connection.execute("DELETE FROM identities WHERE settled")
             unnamed = "FROM fragments WHERE id NOT IN (SELECT fragment FROM identities)"

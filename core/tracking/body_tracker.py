@@ -66,13 +66,13 @@ class BodyTracker:
         self._recogniser = Recogniser()
         body_px = finder.usual.length * finder.scene.survey.factor
         self._roster = Roster(numbering, self._recogniser, body_px, fps)
-        self._frames_done = 0
+        self._frames_done, self._has_history = 0, False
         self._retrain_at = FIRST_RETRAINING_S * fps
 
     def take_over(
         self, frame: int, picture: np.ndarray, rows: np.ndarray, absent: np.ndarray
     ) -> None:
-        foreground = self._finder.scene.segment(picture)
+        foreground, self._has_history = self._finder.scene.segment(picture), True
         for row, box in zip(rows, foreground.boxes_from_source(rows["box"]), strict=True):
             body = self._finder.body_for(foreground, box, row["heading"])
             self._tracks.append(
@@ -277,7 +277,9 @@ class BodyTracker:
         rows = _rows(number, frame, spare)
         rows["fragment"] = np.arange(len(spare))  # so that a newcomer's body can be found again
         born = [np.empty(0, ROW)]
-        for sightings in self._nursery.admit(rows, settings.tau, self._room(settings)):
+        tau = settings.tau if self._has_history else 0  # at the start, all detections get a track
+        self._has_history = True
+        for sightings in self._nursery.admit(rows, tau, self._room(settings)):
             found, look = spare[sightings["fragment"][-1]], None
             if found.blob is not None:
                 look = look_vectors(frame, np.array([found.blob]), self._finder.usual)[0]

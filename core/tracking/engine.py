@@ -79,6 +79,7 @@ class Engine:
     def settle(self) -> Iterator[float]:
         """Resolve identities over all that is tracked, if due. Yields the share done."""
         if self._project.settings.resolve and self._project.census is None:
+            self._paused = None  # its identities are about to change
             with self._one_blas_thread():
                 yield from resolve_identities(self._project, self._video.fps)
 
@@ -88,7 +89,7 @@ class Engine:
 
     def _run_with(self, method: Method) -> Generator[FrameResult, None, None]:
         project = self._project
-        project.unsettle()
+        project.fix_settled()
         frames = range(project.next_frame, project.frames.stop)
         tracker, recorder = self._tracker_at(frames.start, method), Recorder(project)
         self._paused, intact = None, True
@@ -110,14 +111,15 @@ class Engine:
     def _situation(self, method: Method) -> tuple[object, ...]:
         """All that must be unchanged for a paused tracker to carry on."""
         frame = self._project.next_frame
-        return method, frame, sorted(self._project.rows_at(frame - 1)["fragment"].tolist())
+        last = np.sort(self._project.rows_at(frame - 1), order="fragment")
+        return method, frame, last["fragment"].tolist(), last["box"].tolist()
 
     def _tracker_at(self, frame: int, method: Method) -> Tracker:
         project = self._project
         if self._paused and self._paused[0] == self._situation(method):
             return self._paused[1]
         fragments = count(project.tracked.last_fragment() + 1)
-        tracker = method.tracker(Numbering(project.unused_animals(), fragments))
+        tracker = method.tracker(Numbering(project.new_animal, fragments))
         if frame > project.frames.start:
             last = self._last_rows(frame)
             last["animal"] = project.overlay.tracked_as(frame - 1, last["animal"])

@@ -100,7 +100,7 @@ class LuTracker:
     ) -> FrameResult:
         regions = self._method.regions(picture)
         overlaps = self._overlaps(regions)
-        named = self._recognise(regions, np.flatnonzero(~overlaps), settings)
+        named = self._recognise(frame, regions, np.flatnonzero(~overlaps), settings)
         for animal, (index, _) in named.items():
             self._remember(animal, regions, index)
         self._fragments = {
@@ -123,7 +123,7 @@ class LuTracker:
         return merged | ((lasting > 0) & (regions.areas > 0.9 * lasting))
 
     def _recognise(
-        self, regions: _Regions, wanted: np.ndarray, settings: Settings
+        self, frame: int, regions: _Regions, wanted: np.ndarray, settings: Settings
     ) -> dict[int, tuple[int, float]]:
         """Each animal's region and support. Of two claims on one animal, the surer wins."""
         claims: list[tuple[float, int, int | None]] = [(1.0, index, None) for index in wanted]
@@ -144,7 +144,9 @@ class LuTracker:
             if animal is None or animal in named:
                 if len(self._areas.keys() | named.keys()) >= (settings.animals or np.inf):
                     continue
-                animal = next(self._numbering.animals)
+                animal = self._numbering.new_animal(
+                    make_rows(frame, 0, regions.boxes[index], Origin.DETECTED)[0]
+                )
             named[animal] = index, support
         return named
 

@@ -38,7 +38,7 @@ class Roster:
         """A newcomer's rows with its identity, and without any from before that one was lost."""
         animal = self._returning(sightings[0], look, present, settings)
         if animal is None:
-            sightings["animal"] = next(self._numbering.animals)
+            sightings["animal"] = self._numbering.new_animal(sightings[-1])
             return sightings
         sightings["animal"] = animal
         last_seen = self._absent.pop(animal)[0]

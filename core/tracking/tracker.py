@@ -1,6 +1,6 @@
 """What the engine asks of a tracking method."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import count
 from typing import Protocol
@@ -16,7 +16,8 @@ from covey.core.tracking.results import FrameResult
 class Numbering:
     """Where a tracker gets unused numbers for new animals and new fragments."""
 
-    animals: Iterator[int]
+    new_animal: Callable[[np.void], int]
+    """Takes the row of a sighting."""
     fragments: Iterator[int]
 
     def fragment_after(self, row: np.void) -> int:
@@ -25,7 +26,8 @@ class Numbering:
 
     @classmethod
     def above(cls, rows: np.ndarray) -> "Numbering":
-        return cls(count(rows["animal"].max() + 1), count(max(rows["fragment"].max(), 0) + 1))
+        animals = count(int(rows["animal"].max()) + 1)
+        return cls(lambda _: next(animals), count(max(rows["fragment"].max(), 0) + 1))
 
 
 class Tracker(Protocol):

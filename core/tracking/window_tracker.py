@@ -112,7 +112,9 @@ class WindowTracker:
         born = self._nursery.admit(rows, settings.tau if self._before else 0, room)
         self._tracks += [
             _Track(
-                next(self._numbering.animals), next(self._numbering.fragments), sightings[-1]["box"]
+                self._numbering.new_animal(sightings[-1]),
+                next(self._numbering.fragments),
+                sightings[-1]["box"],
             )
             for sightings in born
         ]

@@ -5,6 +5,7 @@ import sys
 import pytest
 
 from covey.app import cli
+from covey.app.terminal import INTERRUPTED
 from covey.core.project import Project
 from covey.core.settings import Settings, presets
 from covey.core.tracking.body_tracker import BodyTracker
@@ -61,7 +62,7 @@ def test_an_interrupted_run_carries_on_where_it_stopped(covey, track, monkeypatc
 
     with monkeypatch.context() as patched:
         patched.setattr(BodyTracker, "step", interrupted)
-        assert covey(*track)[0] == cli.INTERRUPTED
+        assert covey(*track)[0] == INTERRUPTED
     status, said = covey("track", "p.covey")
     assert (status, "5 tracks over 120 frames" in said) == (0, True)
 

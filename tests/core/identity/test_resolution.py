@@ -68,8 +68,8 @@ def test_a_short_gap_is_joined_and_bridged_and_a_flicker_is_dropped(blank):
     np.testing.assert_allclose(rows["box"][:, 0], 60 + 2 * np.arange(120))
     assert np.flatnonzero(rows["origin"] == Origin.INTERPOLATED).tolist() == [*range(50, 56)]
     assert blank.census == Census(1, closed=True)
-    blank.unsettle()
-    assert len(blank.rows()) == sum(map(len, parts))
+    list(resolve_identities(blank, fps=25))
+    assert blank.rows().tobytes() == rows.tobytes()
 
 
 def test_animals_that_cross_the_picture_stay_different_animals(blank):

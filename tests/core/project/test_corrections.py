@@ -63,12 +63,12 @@ def crossed_at(frame):
 
 
 def test_a_swap_does_no_harm_once_the_tracker_gets_it_right(lanes, fill):
-    lanes.forget_tracking_from(0)
+    lanes.retrack_from(0)
     fill(lanes, names=crossed_at(10))
     lanes.do(actions.place_box(lanes, 20, 2, Box(41, 1, 20, 20)))  # made under the wrong name
     lanes.do(actions.swap(lanes, 10, 1, 2))
     for names in (crossed_at(10), crossed_at(END)):
-        lanes.forget_tracking_from(0)
+        lanes.retrack_from(0)
         fill(lanes, names=names)
         assert {tuple(lane_names(lanes, frame)) for frame in range(30)} == {(1, 2, 3)}
         assert lanes.rows_at(20)["origin"].tolist() == [
@@ -79,7 +79,7 @@ def test_a_swap_does_no_harm_once_the_tracker_gets_it_right(lanes, fill):
 
 
 def test_a_drawn_animal_is_not_doubled_when_the_tracker_finds_it(lanes, fill):
-    lanes.forget_tracking_from(0)
+    lanes.retrack_from(0)
     lanes.do(actions.place_box(lanes, 5, 9, Box(11, 51, 20, 20)))
     fill(lanes)
     assert lane_names(lanes, 5) == lane_names(lanes, 29) == [1, 9, 3]
@@ -87,7 +87,7 @@ def test_a_drawn_animal_is_not_doubled_when_the_tracker_finds_it(lanes, fill):
 
 def test_a_new_identity_is_not_one_that_a_person_made_up(lanes):
     lanes.do(actions.swap(lanes, 5, 1, 4))
-    assert next(lanes.unused_animals()) == 5
+    assert lanes.new_animal() == 5
 
 
 def test_a_new_edit_ends_redo(lanes):

@@ -8,7 +8,7 @@ from covey.core import api
 from covey.core.boxes import Box
 from covey.core.evaluation import evaluate
 from covey.core.project import Origin, Project, actions
-from covey.core.settings import presets
+from covey.core.settings import Settings, presets
 from covey.core.tracking.body_tracker import BodyTracker
 
 
@@ -127,7 +127,7 @@ def test_corrections_survive_tracking_again_with_other_settings(project):
     project.do(actions.delete(project, 4, 90))
     corrected = project.rows()
     project.settings = project.settings.changed({"rho2": 1})
-    project.forget_tracking_from(10)
+    project.retrack_from(10)
     again = api.track(project).rows()
     assert again[["frame", "animal"]].tolist() == corrected[["frame", "animal"]].tolist()
     np.testing.assert_allclose(again["centroid"], corrected["centroid"], atol=6)
@@ -156,3 +156,35 @@ def test_a_failure_keeps_the_frames_before_it(project, monkeypatch):
         api.track(project)
     assert project.next_frame == 25
     assert len(project.rows_at(24)) == 5
+
+
+def test_retracking_leaves_earlier_frames_alone_and_can_be_undone(project):
+    before = api.track(project).rows()
+    project.settings = Settings.from_preset("luo-kim")
+    project.retrack_from(100)
+    after = api.track(project).rows()
+    assert project.rows(0, 100).tobytes() == before[before["frame"] < 100].tobytes()
+    assert after.tobytes() != before.tobytes()
+    project.undo()
+    assert (project.rows().tobytes(), project.census.closed) == (before.tobytes(), True)
+    project.redo()
+    assert project.rows().tobytes() == after.tobytes()
+
+
+def test_retracking_from_the_start_keeps_numbers_and_deletions(project, scene):
+    api.track(project)
+    project.do(actions.delete(project, 2))
+    before = project.rows()
+    for row in scene.truth()[2:5]:
+        project.do(actions.add_example(0, scene.picture(0), Box(*row["box"])))
+    for frame in (0, 61):
+        project.retrack_from(frame)
+        again = api.track(project).rows()
+        assert again[["frame", "animal"]].tolist() == before[["frame", "animal"]].tolist()
+        np.testing.assert_allclose(again["centroid"], before["centroid"], atol=6)
+
+
+def test_the_most_lopsided_allowed_settings_still_train(project):
+    project.settings = project.settings.changed({"gamma1": 1e-4, "gamma2": 1000, "knn": 50})
+    with api.Engine(project) as engine:
+        assert np.isfinite(engine.preview(0).candidates.scores).all()
