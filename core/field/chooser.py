@@ -22,6 +22,8 @@ from covey.core.network.detr import Detr, Proposals
 from covey.core.project import Example
 from covey.core.settings import Settings
 
+STYLE_PRIOR = 1.5  # examples' worth of belief that the user draws as the network does
+MOST_RESTYLING = 0.2
 OFFERED_IOU = 0.5
 CLOSE_VIEWS_BODIES = (7, 4)
 STATE_WEIGHT = 0.1
@@ -79,8 +81,11 @@ class Chooser:
         if not boxed:
             raise NothingOfferedError
         self._kinds = np.array([unit(_classes(found).mean(0)) for _, found in boxed])
-        ratios = [np.log(example.box[2:] / found.boxes[0, 2:]) for example, found in boxed]
-        self._style_wh = np.exp(np.sum(ratios, axis=0) / (len(ratios) + 1.5))
+        ratios = [
+            np.log(example.box[2:] / found.boxes[0, 2:]).clip(-MOST_RESTYLING, MOST_RESTYLING)
+            for example, found in boxed
+        ]
+        self._style_wh = np.exp(np.sum(ratios, axis=0) / (len(ratios) + STYLE_PRIOR))
         self.detector = self._teach(offered, pictures)
 
     def learner(self) -> Self:

@@ -13,6 +13,8 @@ SCENE_POINTS = (np.argwhere(np.ones((10, 7))) + 0.5) / (10, 7)
 WINDOW_PX, PYRAMID_LEVELS = 11, 3
 ROUND_TRIP_PX = 1.0
 FEWEST_POINTS = 3
+MOVING_PX, BRISK_PX = 0.8, 1.5
+MOVING_POINTS = 4
 CUT_SHARE, CUT_LEVELS = 0.12, 18  # so few points return, and the picture changes this much
 
 
@@ -33,28 +35,39 @@ class Flow:
         return boxes_around(np.column_stack([z.real, z.imag]), boxes[:, 2:] * abs(self.zoom))
 
 
-def follow(before: np.ndarray, after: np.ndarray, boxes: np.ndarray, factor: int) -> Flow:
-    """Flow between grey pictures that were shrunk by `factor`. Boxes are in source pixels."""
+def follow(
+    before: np.ndarray, after: np.ndarray, boxes: np.ndarray, velocities_xy: np.ndarray, factor: int
+) -> Flow:
+    """Flow between grey pictures that were shrunk by `factor`. All else is in source pixels."""
     own = centres_xy(boxes)[:, None] + BOX_POINTS * boxes[:, None, 2:]
     scenery = SCENE_POINTS * before.shape[::-1] * factor
     points = np.concatenate([own.reshape(-1, 2), scenery])
     moved, sound = _round_trip(before, after, points / factor)
     steps, count = moved * factor - points, own.size // 2
 
+    inside = (np.abs(points[:, None] - centres_xy(boxes)) < 0.4 * boxes[:, 2:]).all(2)
+    open_ground = sound[count:] & ~inside[count:].any(1)
+    zoom, shift = _camera(scenery[open_ground], (scenery + steps[count:])[open_ground], factor)
+
     # A point under an animal that stands nearer, lower in the picture, moves with that one.
     feet = boxes[:, 1] + boxes[:, 3]
-    inside = (np.abs(points[:, None] - centres_xy(boxes)) < 0.4 * boxes[:, 2:]).all(2)
     hidden = (
         inside[:count].reshape(*own.shape[:2], len(boxes)) & (feet > feet[:, None])[:, None]
     ).any(2)
     usable = sound[:count].reshape(own.shape[:2]) & ~hidden
+    # In the box of an animal on the move, what moves with the ground is ground, or a post.
+    over_ground = np.abs(
+        (own + steps[:count].reshape(own.shape)) @ (1, 1j) - zoom * (own @ (1, 1j)) - shift
+    )
+    speeds = np.linalg.norm(velocities_xy, axis=1, keepdims=True)
+    moving = over_ground > MOVING_PX * factor
+    mostly_still = (usable & moving).sum(1, keepdims=True) < MOVING_POINTS
+    usable &= np.where(speeds > BRISK_PX * factor, over_ground > speeds / 4, moving | mostly_still)
     usable &= usable.sum(1, keepdims=True) >= FEWEST_POINTS
     ordered = np.sort(np.where(usable[..., None], steps[:count].reshape(own.shape), np.inf), axis=1)
     middle = np.maximum(usable.sum(1) - [[1], [0]], 0) // 2
     shifts = np.nan_to_num(ordered[np.arange(len(boxes)), middle].mean(0), posinf=0)
 
-    open_ground = sound[count:] & ~inside[count:].any(1)
-    zoom, shift = _camera(scenery[open_ground], (scenery + steps[count:])[open_ground], factor)
     changed = cv2.norm(before, after, cv2.NORM_L1) / before.size > CUT_LEVELS
     return Flow(shifts, usable.mean(1), zoom, shift, bool(changed and sound.mean() < CUT_SHARE))
 

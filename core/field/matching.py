@@ -12,7 +12,7 @@ WEAK_OVERLAP = 0.2  # more, for a detection that is itself doubtful
 SCORE_GAIN, COLOUR_GAIN, SHOWN_GAIN = 0.1, 2.0, 0.1
 USUAL_COLOUR_LIKENESS = 0.93
 SEARCH_GROWTH = 0.3  # of a box, for each keyframe at which it was missed
-DOUBT_PER_GAIN = 10
+CLOSE_IOU, DOUBT_APART = 0.25, 25
 
 
 def match_gains(
@@ -39,17 +39,13 @@ def match_gains(
     return np.where(overlap > 0.1, gains + extra, -1)
 
 
-def close_calls(
-    frame: int, tracks: list[FieldTrack], gains: np.ndarray, pairs: dict[int, int]
-) -> list[Encounter]:
-    """The pairs of shown tracks that could have taken each other's detections."""
-    rows = [row for row in pairs if tracks[row].animal]
-    among = gains[np.ix_(rows, [pairs[row] for row in rows])] if rows else np.zeros((0, 0))
-    lost = np.diag(among)[:, None] + np.diag(among) - among - among.T
-    possible = np.triu((among > -1) & (among.T > -1), 1)
+def close_calls(frame: int, tracks: list[FieldTrack]) -> list[Encounter]:
+    """The pairs whose boxes overlap. The more they do, the likelier a swap."""
+    boxes = as_boxes([track.box for track in tracks])
+    overlap = np.triu(iou(boxes, boxes), 1)
     return [
         Encounter(
-            frame, tracks[rows[a]].fragment, tracks[rows[b]].fragment, DOUBT_PER_GAIN * lost[a, b]
+            frame, tracks[a].fragment, tracks[b].fragment, DOUBT_APART * (1 - overlap[a, b]) ** 2
         )
-        for a, b in np.argwhere(possible).tolist()
+        for a, b in np.argwhere(overlap > CLOSE_IOU).tolist()
     ]

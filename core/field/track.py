@@ -11,7 +11,7 @@ from covey.core.project import Origin
 from covey.core.project.rows import make_rows
 from covey.core.tracking.responses import REMEMBERED_VIEWS
 
-VELOCITY_MEMORY = 0.75
+VELOCITY_MEMORY, COASTING = 0.75, 0.92
 SURE_PULL, WEAK_PULL = 0.75, 0.4  # how far a detection moves the carried box
 SIZE_PULL = 0.7  # of that, for its size
 WEIGHT_MEMORY = 0.8
@@ -46,7 +46,8 @@ class FieldTrack:
     ) -> None:
         """Move by the flow as far as it can be trusted, and for the rest carry on as before."""
         own = centres_xy(self.box) + shift_xy - centres_xy(with_camera)
-        step = self.velocity_xy + min(2.5 * trust, 1) * (own - self.velocity_xy)
+        coasting = COASTING * self.velocity_xy
+        step = coasting + min(2.5 * trust, 1) * (own - coasting)
         self.velocity_xy = self.velocity_xy + (1 - VELOCITY_MEMORY) * (step - self.velocity_xy)
         self.boxes[frame] = with_camera + np.append(step, (0, 0))
 

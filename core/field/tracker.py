@@ -27,17 +27,19 @@ from covey.core.tracking.roster import Roster
 from covey.core.tracking.tracker import Numbering
 
 BODY_WORK_PX = 32  # pictures are halved for as long as animals stay this large
-KEYFRAME_GAP = (3, 11)  # frames
-KEYFRAME_TRAVEL = 0.9  # box widths that the animals may move between keyframes
-REVISABLE_KEYFRAMES = 5
+KEYFRAME_GAP_S = (0.3, 0.5)
+MOST_KEYFRAME_GAP_FRAMES = 12
+KEYFRAME_TRAVEL = 0.5  # box widths that the animals may move between keyframes
+REVISABLE_KEYFRAMES = 6
 WEIGHT_PER_TAU = 0.2
 TRUSTED_WEIGHT = 0.5
 GONE_WEIGHT = -0.6
-MOST_MISSED_KEYFRAMES = 3
+MOST_MISSED_KEYFRAMES = 4
 NEWCOMER_MARGIN = -0.1
 NEWCOMER_IOU, DUPLICATE_IOU = 0.5, 0.7
 IN_PICTURE = 0.35
-NUDGE = 0.3
+BACKFILL = 3
+NUDGE = 0.1
 FOLLOW_EVERY_FRAMES = 2
 CLEAR_COVER = 0.2
 
@@ -64,7 +66,7 @@ class FieldTracker:
 
     def __init__(self, method: FieldMethod, numbering: Numbering) -> None:
         self._chooser, self._example_frames = method.chooser.learner(), method.example_frames
-        self._numbering, self._recogniser = numbering, Recogniser()
+        self._numbering, self._recogniser, self._fps = numbering, Recogniser(), method.fps
         self._roster = Roster(numbering, self._recogniser, self._chooser.body_px, method.fps)
         self._factor = 2 ** max(int(np.log2(self._chooser.body_px / BODY_WORK_PX)), 0)
         self._tracks: list[FieldTrack] = []
@@ -136,7 +138,13 @@ class FieldTracker:
 
     def _carry(self, frame: int, grey: np.ndarray, picture: np.ndarray) -> Flow:
         boxes = self._boxes
-        flow = follow(self._greys[frame - 1], grey, boxes, self._factor)
+        flow = follow(
+            self._greys[frame - 1],
+            grey,
+            boxes,
+            np.reshape([t.velocity_xy for t in self._tracks], (-1, 2)),
+            self._factor,
+        )
         if flow.is_cut:
             for track in list(self._tracks):
                 self._end(track, frame)
@@ -148,7 +156,9 @@ class FieldTracker:
         ):
             track.carry(frame, *motion)
         if shown := [track for track in self._tracks if track.animal]:
-            self._travel += np.median([np.linalg.norm(t.velocity_xy / t.box[2:]) for t in shown])
+            self._travel += np.quantile(
+                [np.linalg.norm(t.velocity_xy / t.box[2:]) for t in shown], 0.75
+            )
         boxes = self._boxes
         inside = shared_area(boxes, (0, 0, *picture.shape[1::-1]))[:, 0] / boxes[:, 2:].prod(1)
         for track in [
@@ -179,7 +189,8 @@ class FieldTracker:
         if not (self._keyframes and self._keyframe_count) or frame in self._example_frames:
             return True
         gap = frame - self._keyframes[-1]
-        return gap >= KEYFRAME_GAP[1] or (gap >= KEYFRAME_GAP[0] and self._travel > KEYFRAME_TRAVEL)
+        least, most = (min(round(s * self._fps), MOST_KEYFRAME_GAP_FRAMES) for s in KEYFRAME_GAP_S)
+        return gap >= most or (gap >= least and self._travel > KEYFRAME_TRAVEL)
 
     def _detect(self, result: FrameResult, small: np.ndarray, settings: Settings) -> FrameResult:
         frame, picture = result.frame, result.picture
@@ -191,9 +202,6 @@ class FieldTracker:
         paths = self._paths_back(frame, found.boxes)
         gains = match_gains(self._tracks, self._keyframes, paths, margins, colours)
         pairs = dict(match(gains))
-        result.clues.encounters += close_calls(
-            (min(paths) + frame + 1) // 2, self._tracks, gains, pairs
-        )
 
         for row, track in enumerate(self._tracks):
             if (index := pairs.get(row)) is not None:
@@ -207,11 +215,10 @@ class FieldTracker:
         )
         self._drop_lost(frame)
         spare = np.setdiff1d(np.flatnonzero(margins > NEWCOMER_MARGIN), list(pairs.values()))
+        first = min(min(paths) + (frame - min(paths)) // BACKFILL + 1, frame)
         for index in spare[np.argsort(-margins[spare])]:
             if iou(found.boxes[index], self._boxes).max(initial=0) < NEWCOMER_IOU:
-                path = {
-                    n: boxes[index] for n, boxes in paths.items() if n > min(paths) or n == frame
-                }
+                path = {n: boxes[index] for n, boxes in paths.items() if n >= first}
                 track = FieldTrack(
                     next(self._numbering.fragments),
                     path,
@@ -237,10 +244,12 @@ class FieldTracker:
 
     def _paths_back(self, frame: int, boxes: np.ndarray) -> dict[int, np.ndarray]:
         """Where the detections were on each frame since the last keyframe, oldest first."""
-        paths, step = {frame: boxes}, np.zeros((len(boxes), 2))
+        paths = {frame: boxes}
+        step = own = np.zeros((len(boxes), 2))
         for earlier in sorted(self._greys, reverse=True)[1:]:
-            flow = follow(self._greys[earlier + 1], self._greys[earlier], boxes, self._factor)
+            flow = follow(self._greys[earlier + 1], self._greys[earlier], boxes, own, self._factor)
             step = np.where(flow.trust[:, None] > 0, flow.shifts_xy, step)
+            own = 0.9 * (centres_xy(boxes) + step - centres_xy(flow.with_camera(boxes)))
             boxes = paths[earlier] = boxes + np.pad(step, ((0, 0), (0, 2)))
         return dict(sorted(paths.items()))
 
@@ -299,8 +308,12 @@ class FieldTracker:
         ]
         looks = colour_bands(picture, as_boxes([track.box for track in clear]))
         alone = {track.fragment: look for track, look in zip(clear, looks, strict=True)}
+        for encounter in close_calls(frame, shown):
+            self._recogniser.note(encounter)
+        # Recent frames are still open to revision, so swaps are left to the whole-video pass.
+        patient = settings.model_copy(update={"sparse": False})
         return self._recogniser.observe(
-            frame, alone, {t.fragment: t.animal for t in shown}, settings
+            frame, alone, {t.fragment: t.animal for t in shown}, patient
         )
 
     def _close_old_frames(self) -> None:

@@ -15,6 +15,8 @@ MOST_LOOKS_LEARNT_FROM = 30_000
 SHRINKAGE_LOOKS = 10
 TEMPERATURE = 0.5  # views are less independent than the model says
 HEAVIEST_PIECE = 3.0
+BLOCK_S, BLOCK_LAGS = 2.0, (2, 3)
+SLOW_WEIGHT = 4.0  # drift does not average out within a piece
 PRIOR_RESIDUALS = 8
 MEDIAN_CHI_SQUARE = 0.455
 
@@ -43,9 +45,14 @@ class Appearance:
 
 
 def learn_appearance(
-    vectors: np.ndarray, frames: np.ndarray, pieces: np.ndarray, animals: np.ndarray, fps: float
+    vectors: np.ndarray,
+    starts: np.ndarray,
+    frames: np.ndarray,
+    pieces: np.ndarray,
+    animals: np.ndarray,
+    fps: float,
 ) -> Appearance:
-    """Learn from looks, given each one's length in `frames` and its piece, in time order.
+    """Learn from looks, given each one's start, its length in `frames` and its piece, in time order.
 
     `animals` holds each piece's present identity. Most of them must be right nearby in time.
     """
@@ -76,6 +83,8 @@ def learn_appearance(
     drifts = np.concatenate([drifts, _half_drifts(vectors, frames, pieces, weights, directions)])
     noise = np.median(drifts, axis=0) / MEDIAN_CHI_SQUARE
     noise = (len(drifts) * noise + PRIOR_RESIDUALS * noise.mean()) / (len(drifts) + PRIOR_RESIDUALS)
+    blocks = animals[pieces] << 32 | (starts / (BLOCK_S * fps)).astype(int)
+    noise = np.maximum(noise, SLOW_WEIGHT * _slow_drift(vectors, frames, blocks, directions))
     views /= np.sqrt(np.maximum(noise, 0.25))
     weights = weights * _typicality(views, weights, order, animals)
     # The widest of many directions of pure noise is this much wider than noise (Marchenko-Pastur).
@@ -106,6 +115,19 @@ def _half_drifts(
     return (
         ((halves[2 * split] - halves[2 * split + 1]) @ directions) ** 2 * weights[split, None] / 3
     )
+
+
+def _slow_drift(
+    vectors: np.ndarray, frames: np.ndarray, blocks: np.ndarray, directions: np.ndarray
+) -> np.ndarray:
+    """The variance of one identity's look over several seconds, as it turns or changes ground."""
+    keys, index = np.unique(blocks, return_inverse=True)
+    means = _means(vectors, frames, index, len(keys)) @ directions
+    pairs = [np.intersect1d(keys + lag, keys, return_indices=True)[1:] for lag in BLOCK_LAGS]
+    changes = np.concatenate([means[earlier] - means[later] for earlier, later in pairs])
+    if len(changes) < PRIOR_RESIDUALS:
+        return np.zeros(directions.shape[1])
+    return np.median(changes**2, axis=0) / 2 / MEDIAN_CHI_SQUARE
 
 
 def _typicality(

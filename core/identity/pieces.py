@@ -13,7 +13,7 @@ DOUBT_SCALE, MOST_DOUBT = 0.8, 12.0  # a fit can slip without motion ever showin
 FORBIDDEN = 1e3
 ENTRY_AT_EDGE, ENTRY_ELSEWHERE, ENTRY_WHEN_CLOSED = 1.0, 3.5, 25.0
 RETURN = 7.0  # of an animal that could be anywhere by now
-WANDER_BODIES_PER_S = 1.5
+WANDER_BODIES_PER_S = 0.8
 EDGE_BODIES = 1.0
 
 

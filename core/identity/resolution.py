@@ -63,7 +63,7 @@ def resolve_identities(project: Project, fps: float) -> Iterator[float]:
     owners = pieces.holding(fragments, starts)
     kept = owners >= 0
     appearance = learn_appearance(
-        vectors[kept], (stops - starts)[kept], owners[kept], pieces.animal, fps
+        vectors[kept], starts[kept], (stops - starts)[kept], owners[kept], pieces.animal, fps
     )
     search = IdentitySearch(pieces, encounters, Links(pieces, encounters, ends, stage), appearance)
     yield from search.run()
