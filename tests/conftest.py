@@ -4,6 +4,8 @@ import pytest
 
 from covey.core import api
 from covey.core.demo import DemoScene, write_demo
+from covey.core.network import weights
+from covey.core.network.detr import Detr
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
@@ -31,3 +33,24 @@ def project(film, drawn, tmp_path):
     """Ready to track."""
     with api.set_up(film, [drawn], project=tmp_path / "film.covey") as created:
         yield created
+
+
+@pytest.fixture(scope="session")
+def network():
+    """The pretrained network, which CI downloads and other runs use only if it is installed."""
+    if not weights.graph_path().exists():
+        if not os.environ.get("CI"):
+            pytest.skip("the network is not installed; set CI=true to download it")
+        weights.download()
+    return Detr(weights.graph_path())
+
+
+@pytest.fixture
+def no_network(monkeypatch, tmp_path):
+    """An empty cache, and a hub that cannot be reached."""
+
+    def unreachable(*_, **__):
+        raise ConnectionError
+
+    monkeypatch.setenv("COVEY_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", unreachable)

@@ -14,7 +14,7 @@ MARGIN_BODIES = 2.5
 WIDEST_ASPECT = 3.5
 WORTH_CROPPING = 0.6  # of the picture
 SWEEP_EVERY_KEYFRAMES = 4
-MOST_TILES = 6
+MOST_TILES = 9
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@ import csv
 import threading
 
 import numpy as np
+import pastures
 import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
@@ -13,6 +14,7 @@ from covey.core.formats.mot import read_mot
 from covey.core.project import Origin, Project
 from covey.core.settings import Settings
 from covey.core.tracking.body_tracker import BodyTracker
+from covey.core.video.writing import write_video
 
 SHIFT, LEFT = Qt.KeyboardModifier.ShiftModifier, Qt.MouseButton.LeftButton
 
@@ -209,3 +211,36 @@ def test_a_bad_file_gets_a_message_and_leaves_the_open_project_alone(ready, tmp_
     ready.window.open(tmp_path / "broken.mp4")
     assert "broken.mp4 cannot be read" in ready.dialog(QMessageBox).text()
     assert len(ready.session.project.examples) == 1
+
+
+@pytest.mark.parametrize(
+    ("button", "method"), [("Download", "network proposes"), ("Do without", "scans the whole")]
+)
+def test_it_asks_before_downloading_the_network(
+    user, no_network, monkeypatch, tmp_path, button, method
+):
+    downloads = []
+    monkeypatch.setattr(
+        "covey.core.network.weights.download", lambda report: downloads.append(report(5_000_000))
+    )
+    monkeypatch.setattr("covey.core.tracking.probe.Detr", pastures.StandIn)
+    write_video(tmp_path / "pan.mp4", map(pastures.picture, range(pastures.FRAMES)), pastures.FPS)
+    user.open(tmp_path / "pan.mp4")
+    user.draw(pastures.boxes_on(0)[0])
+    question = user.dialog(QMessageBox)
+    assert ("167 MB" in question.informativeText(), downloads) == (True, [])
+    QTest.mouseClick(next(each for each in question.buttons() if each.text() == button), LEFT)
+    user.wait(lambda: user.session.detections)
+    assert (method in user.session.method_summary, len(downloads)) == (True, button == "Download")
+
+
+def test_a_retrack_can_be_undone(ready):
+    ready.track_to_the_end()
+    before = ready.session.project.rows().tobytes()
+    ready.scrub_to(100)
+    ready.session.change_settings(Settings.from_preset("lu"))
+    ready.press("Ctrl+R")
+    ready.wait(lambda: ready.session.state is State.IDLE)
+    assert ready.session.project.rows().tobytes() != before
+    ready.press("Ctrl+Z")
+    assert ready.session.project.rows().tobytes() == before

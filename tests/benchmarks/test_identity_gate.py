@@ -19,3 +19,9 @@ def test_identities_hold_in_arenas(clip, count):
     scores = score_clip(CLIPS / clip, count=count)
     assert scores.idf1 >= 97
     assert scores.mota >= 98
+
+
+def test_a_herd_is_followed_from_one_box(network):
+    scores = score_clip(CLIPS / "deer")
+    assert scores.hota >= 50
+    assert scores.idf1 >= 62
