@@ -54,7 +54,7 @@ class StandIn:
         self.classes = [SHEEP] * len(ANIMALS) + [TENT]
         self.frames_seen = []
 
-    def propose(self, picture, region, scale):
+    def propose(self, picture, region, scale, mirrored):
         frame = round(picture[4:12, 4:12].mean() / 4)
         self.frames_seen.append(frame)
         random = np.random.default_rng(frame)

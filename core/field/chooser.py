@@ -22,8 +22,9 @@ from covey.core.network.detr import Detr, Proposals
 from covey.core.project import Example
 from covey.core.settings import Settings
 
-STYLE_PRIOR = 1.5  # examples' worth of belief that the user draws as the network does
-MOST_RESTYLING = 0.2
+# The log of a drawn side over the network's. People leave a little more room round an animal.
+USUAL_LOOSENESS = 0.04
+LOOSENESS_RANGE = (-0.1, 0.15)
 OFFERED_IOU = 0.5
 CLOSE_VIEWS_BODIES = (7, 4)
 STATE_WEIGHT = 0.1
@@ -35,6 +36,8 @@ LIKE_ENOUGH = 0.7
 MOST_UNLIKENESS = 1.2
 ALIKE, UNLIKE = 0.8, 0.6  # cosines between class descriptions
 DUPLICATE_IOU = 0.55
+VOTING_IOU = 0.6
+VOTING_POWER = 2
 FREE_COVER = 0.35  # a box that surer ones cover more than this is likely a piece of them
 COVER_COST = 1.1
 SIZE_TOLERANCE, SIZE_COST = 0.55, 3.0  # in the log of a side
@@ -81,11 +84,8 @@ class Chooser:
         if not boxed:
             raise NothingOfferedError
         self._kinds = np.array([unit(_classes(found).mean(0)) for _, found in boxed])
-        ratios = [
-            np.log(example.box[2:] / found.boxes[0, 2:]).clip(-MOST_RESTYLING, MOST_RESTYLING)
-            for example, found in boxed
-        ]
-        self._style_wh = np.exp(np.sum(ratios, axis=0) / (len(ratios) + STYLE_PRIOR))
+        looseness = [np.log(e.box[2:] / found.boxes[0, 2:]).mean() for e, found in boxed]
+        self._style = np.exp(np.mean([USUAL_LOOSENESS, *np.clip(looseness, *LOOSENESS_RANGE)]))
         self.detector = self._teach(offered, pictures)
 
     def learner(self) -> Self:
@@ -105,7 +105,11 @@ class Chooser:
         )
         kept, standing = self._standing(found, unlikeness)
         kept, standing = kept[standing > HOPELESS], standing[standing > HOPELESS]
-        boxes = boxes_around(centres_xy(found.boxes[kept]), found.boxes[kept, 2:] * self._style_wh)
+        votes = (iou(found.boxes[kept], found.boxes) > VOTING_IOU) * _confidence(
+            found
+        ) ** VOTING_POWER
+        boxes = votes @ found.boxes / votes.sum(1, keepdims=True)
+        boxes = boxes_around(centres_xy(boxes), boxes[:, 2:] * self._style)
         boxes = clip_boxes(boxes, (picture.shape[1], picture.shape[0]))
 
         # On their own frame, the user's boxes replace the network's.
@@ -119,7 +123,7 @@ class Chooser:
         """The boxes in a view, but for those that its edge cuts where the picture goes on."""
         if (frame, view) in self._looked_at:
             return self._looked_at[frame, view]
-        found = self._network.propose(picture, view.region, view.scale)
+        found = self._network.propose(picture, view.region, view.scale, view.mirrored)
         near, size = np.array(view.region[:2]), np.array(view.region[2:])
         rim = CUT_OFF_PX * size.min()
         cut = (found.boxes[:, :2] < near + rim) & (near > 0)

@@ -12,7 +12,7 @@ from covey.core.project.rows import make_rows
 from covey.core.tracking.responses import REMEMBERED_VIEWS
 
 VELOCITY_MEMORY, COASTING = 0.75, 0.92
-SURE_PULL, WEAK_PULL = 0.75, 0.4  # how far a detection moves the carried box
+SURE_PULL, WEAK_PULL = 0.8, 0.25  # how far a detection moves the carried box
 SIZE_PULL = 0.7  # of that, for its size
 WEIGHT_MEMORY = 0.8
 WEIGHT_STEP = (-0.45, 0.7)  # for a miss, and at most for a detection

@@ -29,16 +29,16 @@ from covey.core.tracking.tracker import Numbering
 BODY_WORK_PX = 32  # pictures are halved for as long as animals stay this large
 KEYFRAME_GAP_S = (0.3, 0.5)
 MOST_KEYFRAME_GAP_FRAMES = 12
+SECOND_LOOK_AFTER_FRAMES = 8  # where keyframes are this far apart, there is time for one
 KEYFRAME_TRAVEL = 0.5  # box widths that the animals may move between keyframes
 REVISABLE_KEYFRAMES = 6
-WEIGHT_PER_TAU = 0.2
+WEIGHT_PER_TAU = 0.25
 TRUSTED_WEIGHT = 0.5
 GONE_WEIGHT = -0.6
 MOST_MISSED_KEYFRAMES = 4
 NEWCOMER_MARGIN = -0.1
 NEWCOMER_IOU, DUPLICATE_IOU = 0.5, 0.7
 IN_PICTURE = 0.35
-BACKFILL = 3
 NUDGE = 0.1
 FOLLOW_EVERY_FRAMES = 2
 CLEAR_COVER = 0.2
@@ -196,6 +196,8 @@ class FieldTracker:
         frame, picture = result.frame, result.picture
         known = as_boxes([track.box for track in self._tracks if track.animal or track.weight > 0])
         views = self._chooser.viewfinder.views(self._keyframe_count, known)
+        if self._keyframes and frame - self._keyframes[-1] >= SECOND_LOOK_AFTER_FRAMES:
+            views = [*views, self._chooser.viewfinder.second_look(self._keyframe_count, views[0])]
         found, features = self._chooser.candidates(frame, picture, views, settings)
         self._keyframes.append(frame)
         margins, colours = found.scores - settings.threshold, colour_bands(picture, found.boxes)
@@ -215,7 +217,7 @@ class FieldTracker:
         )
         self._drop_lost(frame)
         spare = np.setdiff1d(np.flatnonzero(margins > NEWCOMER_MARGIN), list(pairs.values()))
-        first = min(min(paths) + (frame - min(paths)) // BACKFILL + 1, frame)
+        first = min(min(paths) + 1, frame)
         for index in spare[np.argsort(-margins[spare])]:
             if iou(found.boxes[index], self._boxes).max(initial=0) < NEWCOMER_IOU:
                 path = {n: boxes[index] for n, boxes in paths.items() if n >= first}

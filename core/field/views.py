@@ -1,7 +1,7 @@
 """Where to point the network on each keyframe."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -14,6 +14,7 @@ MARGIN_BODIES = 2.5
 WIDEST_ASPECT = 3.5
 WORTH_CROPPING = 0.6  # of the picture
 SWEEP_EVERY_KEYFRAMES = 4
+OVERLAP_BODIES = 1.5
 MOST_TILES = 9
 
 
@@ -23,6 +24,7 @@ class View:
 
     region: tuple[int, int, int, int]
     scale: float
+    mirrored: bool = False
 
     def holds(self, boxes: np.ndarray) -> np.ndarray:
         return shared_area(boxes, self.region)[:, 0] > 0.8 * boxes[:, 2:].prod(1)
@@ -39,6 +41,13 @@ class Viewfinder:
         """A close view, so many bodies wide, with a box in it."""
         size = np.minimum(bodies * self._body_px * np.array([1, 0.75]), self._size)
         return self._view(np.clip(centres_xy(box) - size / 2, 0, self._size - size), size)
+
+    def second_look(self, keyframe: int, view: View) -> View:
+        """Half of a view, closer and mirrored so that the network errs differently. Halves alternate."""
+        corner, size = np.array(view.region[:2]), np.array(view.region[2:], float)
+        half = size.copy()
+        half[size.argmax()] = min(size.max() / 2 + OVERLAP_BODIES * self._body_px, size.max())
+        return replace(self._view(corner + keyframe % 2 * (size - half), half), mirrored=True)
 
     def views(self, keyframe: int, known: np.ndarray) -> list[View]:
         """The views for the nth keyframe, given where animals are thought to be."""
@@ -58,7 +67,7 @@ class Viewfinder:
 
     def _tiles(self, corner: np.ndarray, size: np.ndarray) -> list[View]:
         """As few overlapping views of a region as keep the animals large enough."""
-        counts, overlap = np.ones(2, int), 1.5 * self._body_px
+        counts, overlap = np.ones(2, int), OVERLAP_BODIES * self._body_px
         while True:
             tile = np.minimum((size + (counts - 1) * overlap) / counts, size)
             if self._view(corner, tile).scale * self._body_px >= SMALLEST_BODY_PX:

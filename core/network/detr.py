@@ -53,7 +53,11 @@ class Detr:
         )
 
     def propose(
-        self, picture: np.ndarray, region: tuple[int, int, int, int], scale: float
+        self,
+        picture: np.ndarray,
+        region: tuple[int, int, int, int],
+        scale: float,
+        mirrored: bool = False,
     ) -> Proposals:
         """The network's hundred boxes for a region of a picture, seen at a scale."""
         x, y, width, height = region
@@ -61,8 +65,11 @@ class Detr:
         method = cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC
         crop = picture[y : y + height, x : x + width]
         pixels = cv2.resize(crop, (columns * CELL_PX, rows * CELL_PX), interpolation=method)
+        pixels = cv2.flip(pixels, 1) if mirrored else pixels
         feed = {"pixels": pixels[None], "places": _places(rows, columns)}
         shares, logits, states = self._session.run(["boxes", "logits", "states"], feed)
+        if mirrored:
+            shares[:, 0] = 1 - shares[:, 0]
         size = np.array([width, height], float)
         return Proposals(
             boxes_around(shares[:, :2] * size + (x, y), shares[:, 2:] * size), logits, states
