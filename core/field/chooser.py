@@ -71,6 +71,7 @@ class Chooser:
         self._network, self._examples = network, examples
         animals = [example for example in examples if example.is_animal]
         self._log_sides = np.log([example.box.w * example.box.h for example in animals]) / 2
+        self._drawn_log_sides = self._log_sides
         self.body_px = float(np.exp(self._log_sides.mean()))
         height, width = pictures[animals[0].frame].shape[:2]
         self.viewfinder = Viewfinder((width, height), self.body_px)
@@ -93,6 +94,13 @@ class Chooser:
         other = copy(self)
         other.detector, other._sure_and_free = self.detector.learner(), self._sure_and_free.copy()
         return other
+
+    def allow_sizes(self, trusted: np.ndarray) -> None:
+        """Animals that come nearer than the examples did widen the range of sizes, within reason."""
+        if len(trusted):
+            drawn = self._drawn_log_sides.max()
+            largest = np.clip(np.log(trusted[:, 2:].prod(1).max()) / 2 - 0.3, drawn, drawn + 0.4)
+            self._log_sides = np.append(self._drawn_log_sides, max(largest, self._log_sides[-1]))
 
     def candidates(
         self, frame: int, picture: np.ndarray, views: list[View], settings: Settings

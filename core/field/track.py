@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from covey.core.boxes import boxes_around, centres_xy
+from covey.core.boxes import boxes_around, centres_xy, clip_boxes
 from covey.core.detection.candidates import confidence
 from covey.core.project import Origin
 from covey.core.project.rows import make_rows
@@ -16,6 +16,7 @@ SURE_PULL, WEAK_PULL = 0.8, 0.25  # how far a detection moves the carried box
 SIZE_PULL = 0.7  # of that, for its size
 WEIGHT_MEMORY = 0.8
 WEIGHT_STEP = (-0.45, 0.7)  # for a miss, and at most for a detection
+EDGE_SHARE = 0.1
 COLOUR_MEMORY = 0.7
 
 
@@ -33,6 +34,8 @@ class FieldTrack:
     weight: float = 0
     mean_score: float = 0
     keyframes: int = 0
+    whole_area: float = 0
+    """That of its box when last clear of the picture's edge."""
     detected_on: set[int] = field(default_factory=set)
     velocity_xy: np.ndarray = field(default_factory=lambda: np.zeros(2))
     views: deque[np.ndarray] = field(default_factory=lambda: deque(maxlen=REMEMBERED_VIEWS))
@@ -70,6 +73,14 @@ class FieldTrack:
         self.colours = self.colours + (1 - COLOUR_MEMORY) * pull * (colours - self.colours)
         self.last_seen = frame
         self.detected_on.add(frame)
+
+    def share_in_view(self, size_wh: tuple[int, int]) -> float:
+        """How much of the animal is in the picture. A detection at the edge is only that part."""
+        seen = clip_boxes(self.box, size_wh)[0]
+        margin = EDGE_SHARE * self.box[2:]
+        if (seen[:2] > margin).all() and (seen[:2] + seen[2:] < size_wh - margin).all():
+            self.whole_area = seen[2:].prod()
+        return seen[2:].prod() / max(self.whole_area, self.box[2:].prod())
 
     def keep(self, start: int, stop: int) -> None:
         self.boxes = {frame: box for frame, box in self.boxes.items() if start <= frame < stop}

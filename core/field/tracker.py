@@ -38,7 +38,7 @@ GONE_WEIGHT = -0.6
 MOST_MISSED_KEYFRAMES = 4
 NEWCOMER_MARGIN = -0.1
 NEWCOMER_IOU, DUPLICATE_IOU = 0.5, 0.7
-IN_PICTURE = 0.35
+IN_PICTURE = 0.4
 NUDGE = 0.1
 FOLLOW_EVERY_FRAMES = 2
 CLEAR_COVER = 0.2
@@ -159,12 +159,9 @@ class FieldTracker:
             self._travel += np.quantile(
                 [np.linalg.norm(t.velocity_xy / t.box[2:]) for t in shown], 0.75
             )
-        boxes = self._boxes
-        inside = shared_area(boxes, (0, 0, *picture.shape[1::-1]))[:, 0] / boxes[:, 2:].prod(1)
-        for track in [
-            t for t, share in zip(self._tracks, inside, strict=True) if share < IN_PICTURE
-        ]:
-            self._end(track, frame)
+        for track in list(self._tracks):
+            if track.share_in_view((picture.shape[1], picture.shape[0])) < IN_PICTURE:
+                self._end(track, frame)
         return flow
 
     def _steer(
@@ -215,6 +212,7 @@ class FieldTracker:
             [index for row, index in pairs.items() if self._tracks[row].weight > TRUSTED_WEIGHT],
             features,
         )
+        self._chooser.allow_sizes(as_boxes([t.box for t in self._tracks if t.mean_score > 0.6]))
         self._drop_lost(frame)
         spare = np.setdiff1d(np.flatnonzero(margins > NEWCOMER_MARGIN), list(pairs.values()))
         first = min(min(paths) + 1, frame)

@@ -16,6 +16,7 @@ from covey.core.project.tracked import TrackedBoxes
 BRIEFEST_ANIMAL_S = 0.4
 SURPLUS_SHARE = 0.05  # in a full arena, an extra identity this brief is a false alarm
 STILL_BODIES, TOSSED_BODIES = 0.4, 5.0
+SURE_CONFIDENCE = 0.8
 LONGEST_BRIDGED_GAP_S = 1.0
 LONGEST_BRIDGED_GAP_BODIES = 3.0
 
@@ -69,8 +70,12 @@ def resolve_identities(project: Project, fps: float) -> Iterator[float]:
     yield from search.run()
 
     animals = _without_false_alarms(np.array(search.animals), pieces, census, stage)
-    if not (given or outdoors):
-        animals[np.isin(animals, _debris(animals, pieces, ends, stage, tracked))] = 0
+    if not given:
+        debris = np.isin(animals, _debris(animals, pieces, ends, stage, tracked))
+        if outdoors:  # where animals do stand still and pass out of sight, it must also be doubtful
+            sure = last_rows["fragment"][last_rows["confidence"] > SURE_CONFIDENCE]
+            debris &= ~np.isin(animals, animals[np.isin(pieces.fragment, sure)])
+        animals[debris] = 0
     fixed = pieces.start < stage.fixed_until
     animals = np.where(
         np.isin(search.animals, np.array(search.animals)[fixed]), search.animals, animals
