@@ -19,7 +19,7 @@ def next_step(session: Session) -> str:
     if session.awaits_preview and session.insight is None:
         return "Looking for animals like your examples…"
     if session.trying_out and session.frame_is_tracked:
-        return "Dashed boxes show this frame as it would be tracked now. Re-track from here applies that."
+        return "Dashed boxes show this frame tracked anew. Re-track from here applies that."
     if session.state is State.PAUSED:
         return "Paused. Try other parameters or correct this frame, then press Resume."
     if not session.frame_is_tracked and session.insight:

@@ -74,13 +74,13 @@ def describe(
 
 
 def region_offsets(steps: np.ndarray) -> np.ndarray:
-    """Where the pixels of a region that holds windows at these steps lie, in strides from its middle."""
+    """The pixels of a region that holds windows at these steps, in strides from its middle."""
     side = WINDOW_PX + 2 * int(np.abs(steps).max()) * STRIDE_PX
     return (np.arange(side) - (side - 1) / 2) / STRIDE_PX
 
 
 def describe_regions(regions: np.ndarray, steps: np.ndarray) -> np.ndarray:
-    """Features ``(regions, steps, d)`` of the windows at ``(row, column)`` steps from each middle."""
+    """Features ``(regions, steps, d)`` of windows ``(row, column)`` steps from each middle."""
     count, side = regions.shape[:2]
     if not count:
         return np.empty((0, len(steps), FEATURE_LENGTH), np.float32)

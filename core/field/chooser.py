@@ -96,7 +96,7 @@ class Chooser:
         return other
 
     def allow_sizes(self, trusted: np.ndarray) -> None:
-        """Animals that come nearer than the examples did widen the range of sizes, within reason."""
+        """Widen the range of sizes, within reason, for animals nearer than the examples."""
         if len(trusted):
             drawn = self._drawn_log_sides.max()
             largest = np.clip(np.log(trusted[:, 2:].prod(1).max()) / 2 - 0.3, drawn, drawn + 0.4)

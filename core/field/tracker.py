@@ -5,7 +5,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from covey.core.boxes import as_boxes, centres_xy, clip_boxes, iou, shared_area
+from covey.core.boxes import as_boxes, boxes_around, centres_xy, clip_boxes, iou, shared_area
 from covey.core.detection.candidates import Candidates
 from covey.core.field.chooser import Chooser
 from covey.core.field.colours import colour_bands
@@ -215,9 +215,13 @@ class FieldTracker:
         self._chooser.allow_sizes(as_boxes([t.box for t in self._tracks if t.mean_score > 0.6]))
         self._drop_lost(frame)
         spare = np.setdiff1d(np.flatnonzero(margins > NEWCOMER_MARGIN), list(pairs.values()))
-        first = min(min(paths) + 1, frame)
+        missed = as_boxes([t.box for t in self._tracks if t.animal and t.last_seen < frame])
         for index in spare[np.argsort(-margins[spare])]:
             if iou(found.boxes[index], self._boxes).max(initial=0) < NEWCOMER_IOU:
+                # Beside a track just missed it may be that animal, so the two must not coexist.
+                wide = boxes_around(centres_xy(found.boxes[index]), 3 * found.boxes[index, 2:])
+                start = (min(paths) + frame) // 2 if shared_area(wide, missed).any() else min(paths)
+                first = min(start + 1, frame)
                 path = {n: boxes[index] for n, boxes in paths.items() if n >= first}
                 track = FieldTrack(
                     next(self._numbering.fragments),
@@ -255,7 +259,7 @@ class FieldTracker:
 
     def _drop_lost(self, frame: int) -> None:
         overlap, weights = iou(self._boxes, self._boxes), np.array([t.weight for t in self._tracks])
-        doubled = ((overlap > DUPLICATE_IOU) & (weights > weights[:, None])).any(1)
+        doubled = ((overlap > DUPLICATE_IOU) & (weights > weights[:, None])).sum(1).tolist()
         for track, is_double in zip(list(self._tracks), doubled, strict=True):
             missed = [key for key in self._keyframes if key > track.last_seen]
             gone = track.weight < (GONE_WEIGHT if track.animal else -0.1)

@@ -43,7 +43,7 @@ class Viewfinder:
         return self._view(np.clip(centres_xy(box) - size / 2, 0, self._size - size), size)
 
     def second_look(self, keyframe: int, view: View) -> View:
-        """Half of a view, closer and mirrored so that the network errs differently. Halves alternate."""
+        """Half of a view, by turns, closer and mirrored so that the network errs differently."""
         corner, size = np.array(view.region[:2]), np.array(view.region[2:], float)
         half = size.copy()
         half[size.argmax()] = min(size.max() / 2 + OVERLAP_BODIES * self._body_px, size.max())

@@ -52,7 +52,7 @@ def learn_appearance(
     animals: np.ndarray,
     fps: float,
 ) -> Appearance:
-    """Learn from looks, given each one's start, its length in `frames` and its piece, in time order.
+    """Learn from looks in time order, given each one's start, length in `frames` and piece.
 
     `animals` holds each piece's present identity. Most of them must be right nearby in time.
     """

@@ -1,4 +1,4 @@
-"""DETR with a ResNet-50 (Carion et al., 2020) as an ONNX graph, built from its published weights."""
+"""DETR with a ResNet-50 (Carion et al., 2020) as an ONNX graph, from its published weights."""
 
 from collections.abc import Mapping
 from itertools import count
@@ -41,8 +41,10 @@ class _Builder:
         kernel = w[f"{name}.weight"]
         scale = w[f"{norm}.weight"] / np.sqrt(w[f"{norm}.running_var"] + EPSILON)
         bias = w[f"{norm}.bias"] - scale * w[f"{norm}.running_mean"]
-        shape = {"strides": [stride] * 2, "pads": [kernel.shape[2] // 2] * 4}
-        return self.op("Conv", x, kernel * scale[:, None, None, None], bias, **shape)
+        pads = [kernel.shape[2] // 2] * 4
+        return self.op(
+            "Conv", x, kernel * scale[:, None, None, None], bias, strides=[stride] * 2, pads=pads
+        )
 
     def linear(self, x: str, name: str, scale: float = 1) -> str:
         weight = self.weights[f"{name}.weight"]

@@ -1,4 +1,4 @@
-"""Tracking that a re-track replaced, kept so that it can be undone and so that numbers carry over."""
+"""Tracking that a re-track replaced, kept for undo and so that numbers carry over."""
 
 import numpy as np
 

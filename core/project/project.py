@@ -264,7 +264,8 @@ class Project:
             return f"{found}, of the {self.settings.animals} animals that you gave."
         if census is None or self.camera.is_recorded:
             return f"{found}."
-        return f"{found}, in a {'closed arena' if census.closed else 'scene that animals enter and leave'}."
+        scene = "closed arena" if census.closed else "scene that animals enter and leave"
+        return f"{found}, in a {scene}."
 
     def settle(self, decisions: np.ndarray, bridges: list[np.ndarray], census: Census) -> None:
         """Store the outcome of the whole-video pass."""
