@@ -92,8 +92,7 @@ class FieldTracker:
             self._tracks.append(track)
         self._remember_views(small, self._tracks)
         self._keyframes, self._revisable_from = [frame], frame + 1
-        for row in absent:
-            self._roster.lose(int(row["animal"]), int(row["frame"]), row["centroid"])
+        self._roster.lose_all(absent)
 
     def flush(self) -> Clues:
         return self._recogniser.flush()

@@ -106,6 +106,8 @@ def learn_gap(frame: Foreground, box: np.ndarray) -> int:
     blobs = frame.blobs.table
     within = shared_area(box, blobs["box"])[0] > 0.8 * blobs["box"][:, 2:].prod(1)
     mask = np.isin(frame.blobs.labels[box_slices(box)], blobs["label"][within]).astype(np.uint8)
+    if mask.sum() < np.count_nonzero(frame.blobs.labels[box_slices(box)]) / 2:
+        return 0  # the animal touches another, and these are only specks beside it
     for gap_px in range(0, int(WIDEST_GAP_BODIES * box[2:].max()) + 1, 2):
         closed = cv2.morphologyEx(mask, cv2.MORPH_CLOSE, np.ones((gap_px + 1,) * 2, np.uint8))
         pieces = np.bincount(cv2.connectedComponents(closed)[1][mask > 0], minlength=1)

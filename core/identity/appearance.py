@@ -16,7 +16,6 @@ SHRINKAGE_LOOKS = 10
 TEMPERATURE = 0.5  # views are less independent than the model says
 HEAVIEST_PIECE = 3.0
 BLOCK_S, BLOCK_LAGS = 2.0, (2, 3)
-SLOW_WEIGHT = 4.0  # drift does not average out within a piece
 PRIOR_RESIDUALS = 8
 MEDIAN_CHI_SQUARE = 0.455
 
@@ -51,10 +50,12 @@ def learn_appearance(
     pieces: np.ndarray,
     animals: np.ndarray,
     fps: float,
+    drift_weight: float,
 ) -> Appearance:
     """Learn from looks in time order, given each one's start, length in `frames` and piece.
 
     `animals` holds each piece's present identity. Most of them must be right nearby in time.
+    `drift_weight` says how much slow changes of look count against it.
     """
     counts = np.bincount(pieces, frames, len(animals))
     seen = np.flatnonzero(counts)
@@ -84,7 +85,7 @@ def learn_appearance(
     noise = np.median(drifts, axis=0) / MEDIAN_CHI_SQUARE
     noise = (len(drifts) * noise + PRIOR_RESIDUALS * noise.mean()) / (len(drifts) + PRIOR_RESIDUALS)
     blocks = animals[pieces] << 32 | (starts / (BLOCK_S * fps)).astype(int)
-    noise = np.maximum(noise, SLOW_WEIGHT * _slow_drift(vectors, frames, blocks, directions))
+    noise = np.maximum(noise, drift_weight * _slow_drift(vectors, frames, blocks, directions))
     views /= np.sqrt(np.maximum(noise, 0.25))
     weights = weights * _typicality(views, weights, order, animals)
     # The widest of many directions of pure noise is this much wider than noise (Marchenko-Pastur).

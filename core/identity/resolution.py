@@ -16,6 +16,8 @@ from covey.core.project.tracked import TrackedBoxes
 BRIEFEST_ANIMAL_S = 0.4
 SURPLUS_SHARE = 0.05  # in a full arena, an extra identity this brief is a false alarm
 STILL_BODIES, TOSSED_BODIES = 0.4, 5.0
+# Seen from the side, an animal's look changes with its pose and its ground for long spells.
+DRIFT_IN_ARENAS, DRIFT_OUTDOORS = 1.0, 4.0
 SURE_CONFIDENCE = 0.8
 LONGEST_BRIDGED_GAP_S = 1.0
 LONGEST_BRIDGED_GAP_BODIES = 3.0
@@ -64,7 +66,13 @@ def resolve_identities(project: Project, fps: float) -> Iterator[float]:
     owners = pieces.holding(fragments, starts)
     kept = owners >= 0
     appearance = learn_appearance(
-        vectors[kept], starts[kept], (stops - starts)[kept], owners[kept], pieces.animal, fps
+        vectors[kept],
+        starts[kept],
+        (stops - starts)[kept],
+        owners[kept],
+        pieces.animal,
+        fps,
+        DRIFT_OUTDOORS if outdoors else DRIFT_IN_ARENAS,
     )
     search = IdentitySearch(pieces, encounters, Links(pieces, encounters, ends, stage), appearance)
     yield from search.run()

@@ -28,6 +28,10 @@ class Nursery:
     def __init__(self) -> None:
         self._waiting: list[_Newcomer] = []
 
+    def has_queue(self, tau: float) -> bool:
+        """Whether a newcomer has earned a track and found no room."""
+        return any(newcomer.weight > tau for newcomer in self._waiting)
+
     def admit(self, unexplained: np.ndarray, tau: float, room: int | None) -> list[np.ndarray]:
         """Take a frame's spare detections as rows; give the sightings of each new animal."""
         last = as_boxes([newcomer.rows[-1]["box"] for newcomer in self._waiting])

@@ -78,8 +78,7 @@ class BodyTracker:
             self._tracks.append(
                 BodyTrack(int(row["animal"]), self._numbering.fragment_after(row), body, box)
             )
-        for row in absent:
-            self._roster.lose(int(row["animal"]), int(row["frame"]), row["centroid"])
+        self._roster.lose_all(absent)
 
     def flush(self) -> Clues:
         return self._recogniser.flush()
@@ -293,6 +292,9 @@ class BodyTracker:
             track.unsure_frames = len(sightings)
             self._tracks.append(track)
             born.append(sightings)
+        unproven = [track for track in self._tracks if not track.views and track.age_frames > tau]
+        if unproven and self._nursery.has_queue(tau):  # one never seen alone makes way
+            unproven[-1].absence = np.inf
         return np.concatenate(born)
 
     def _learn(self, frame: Foreground, found: list[Found], settings: Settings) -> None:

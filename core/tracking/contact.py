@@ -21,6 +21,7 @@ POOR_MISFIT = 0.15  # per body; above it, more starting poses are tried
 MOST_RESTARTS = 3
 BURIED_NEED = 0.12  # a body that adds less than this is hidden under another, or is not there
 SPARE_SHARE = 0.2
+PLUMP_FILL, LARGEST_SINGLE, LARGEST_TRAVELLER = 0.8, 2.1, 1.7
 TOUCHING_LENGTHS = 1.0
 
 
@@ -61,6 +62,12 @@ class Contact:
         elders = sum(max(self.tracks[n].body.area, 0.8 * usual_area) for n in by_age[1:])
         if not buried.any() and self.blob["area"] < elders + SPARE_SHARE * usual_area:
             buried[by_age[0]] = True
+        # Two that were never seen apart, and have no waist or travel as one, are one large animal.
+        youngest, bodies = self.tracks[by_age[0]], self.blob["area"] / usual_area
+        plump = self.blob["mass"] > PLUMP_FILL * self.blob["length"] * self.blob["width"]
+        if len(self.tracks) == 2 and not (youngest.views or buried.any()):
+            travels = youngest.has_moved and bodies < LARGEST_TRAVELLER
+            buried[by_age[0]] = travels or (plump and bodies < LARGEST_SINGLE)
         for track, hidden in zip(self.tracks, buried.tolist(), strict=True):
             track.note_buried(hidden)
 

@@ -29,6 +29,10 @@ class Roster:
         if len(self._absent) > MOST_REMEMBERED:
             del self._absent[next(iter(self._absent))]
 
+    def lose_all(self, last_rows: np.ndarray) -> None:
+        for row in last_rows:
+            self.lose(int(row["animal"]), int(row["frame"]), row["centroid"])
+
     def forget(self) -> None:
         self._absent.clear()
 

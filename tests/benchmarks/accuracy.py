@@ -19,7 +19,7 @@ import numpy as np
 
 from covey.app.arguments import parse_settings
 from covey.core import api
-from covey.core.boxes import boxes_around, centres_xy
+from covey.core.boxes import boxes_around, centres_xy, iou
 from covey.core.evaluation import evaluate
 from covey.core.formats.mot import read_mot
 from covey.core.video import open_video
@@ -64,7 +64,9 @@ def moved(frames, boxes, variant, frame_count, size_wh):
     return frames, boxes * PICTURE_SCALES.get(variant, 1)
 
 
-def score_clip(folder, seed=0, variant="plain", count=False, truth_name="gt.txt", **options):
+def score_clip(
+    folder, seed=0, variant="plain", count=False, truth_name="gt.txt", boxes=1, **options
+):
     clip = json.loads((folder / "clip.json").read_text())
     video, drawn = folder / clip["video"], clip["seeds"][seed]
     with open_video(video) as source:
@@ -78,10 +80,19 @@ def score_clip(folder, seed=0, variant="plain", count=False, truth_name="gt.txt"
     )
     if variant in PICTURE_SCALES:
         video = changed_copy(video, variant)
+    # Further boxes are those of the other true animals on that frame, spread evenly by number.
+    others = truth["box"][(truth["frame"] == frame) & (iou(truth["box"], box)[:, 0] < 0.5)]
+    further = others[np.linspace(0, len(others) - 1, boxes - 1).astype(int)]
     animals = clip["animals"] if count else None
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch, "run.covey")
-        with api.set_up(video, [(frame, box)], project=path, animals=animals, **options) as project:
+        with api.set_up(
+            video,
+            [(frame, each) for each in (box, *further)],
+            project=path,
+            animals=animals,
+            **options,
+        ) as project:
             return evaluate(api.track(project).rows(), truth, body_px)
 
 
@@ -99,11 +110,12 @@ def main():
         "--variant", nargs="+", choices=BOX_SCALES | PICTURE_SCALES, default=["plain"]
     )
     parser.add_argument("--count", action="store_true", help="give the number of animals")
+    parser.add_argument("--boxes", type=int, default=1, help="how many boxes to draw")
     parser.add_argument("--truth", default="gt.txt")
     parser.add_argument("--preset", default="auto")
     parser.add_argument("--set", nargs="+", default=[])
     args = parser.parse_args()
-    options = {"preset": args.preset, "settings": parse_settings(args.set)}
+    options = {"boxes": args.boxes, "preset": args.preset, "settings": parse_settings(args.set)}
     with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
         jobs = {
             (variant, f"{clip.name} #{seed}"): pool.submit(
