@@ -3,22 +3,22 @@
 import cv2
 import numpy as np
 
-from covey.core.boxes import as_boxes
 from covey.core.foreground.distortion import BLACK_LEVEL
 from covey.core.foreground.lighting import local_gain
 from covey.core.foreground.steadying import STILL, Steadier
 from covey.core.video import Video
 
 SURVEYED_FRAMES = 21
-BODY_WORK_PX = 30  # pictures are shrunk by a whole factor, leaving animals at least this long
+BODY_WORK_PX = 32  # pictures are shrunk by a whole factor, leaving animals at least this long
 MOMENT_FRAMES = 10
 NUDGE_PX = 1.0
 CHANGED_LEVELS = 20
 UNUSABLE_GAIN = 3  # a frame this much darker or brighter than usual shows nothing
 
 
-def shrink_factor(drawn: np.ndarray) -> int:
-    return max(int(np.median(as_boxes(drawn)[:, 2:].max(1)) / BODY_WORK_PX), 1)
+def shrink_factor(box: np.ndarray) -> int:
+    """By the box's diagonal, which is about the body's length whichever way it lies."""
+    return max(int(np.hypot(*box[2:]) / BODY_WORK_PX), 1)
 
 
 def shrunk(picture: np.ndarray, factor: int) -> np.ndarray:
