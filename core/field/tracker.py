@@ -1,5 +1,6 @@
 """Tracking with the network on keyframes, and with flow and the trackers in between."""
 
+from collections import deque
 from dataclasses import replace
 
 import cv2
@@ -34,6 +35,7 @@ KEYFRAME_TRAVEL = 0.5  # box widths that the animals may move between keyframes
 REVISABLE_KEYFRAMES = 6
 WEIGHT_PER_TAU = 0.25
 TRUSTED_WEIGHT = 0.5
+MOST_LESSONS, RETRAINING_GROWTH = 200, 1.4  # keyframes; each wait is longer than the last
 GONE_WEIGHT = -0.6
 MOST_MISSED_KEYFRAMES = 4
 NEWCOMER_MARGIN = -0.1
@@ -76,7 +78,7 @@ class FieldTracker:
         self._keyframe_count = 0
         self._revisable_from: int | None = None
         self._travel = 0.0
-        self._lessons: list[np.ndarray] = []
+        self._lessons: deque[np.ndarray] = deque(maxlen=MOST_LESSONS)
         self._retrain_at = 1.0
         self._follower: Follower | None = None
 
@@ -214,23 +216,11 @@ class FieldTracker:
         self._chooser.allow_sizes(as_boxes([t.box for t in self._tracks if t.mean_score > 0.6]))
         self._drop_lost(frame)
         spare = np.setdiff1d(np.flatnonzero(margins > NEWCOMER_MARGIN), list(pairs.values()))
-        missed = as_boxes([t.box for t in self._tracks if t.animal and t.last_seen < frame])
         for index in spare[np.argsort(-margins[spare])]:
-            if iou(found.boxes[index], self._boxes).max(initial=0) < NEWCOMER_IOU:
-                # Beside a track just missed it may be that animal, so the two must not coexist.
-                wide = boxes_around(centres_xy(found.boxes[index]), 3 * found.boxes[index, 2:])
-                start = (min(paths) + frame) // 2 if shared_area(wide, missed).any() else min(paths)
-                first = min(start + 1, frame)
-                path = {n: boxes[index] for n, boxes in paths.items() if n >= first}
-                track = FieldTrack(
-                    next(self._numbering.fragments),
-                    path,
-                    colours[index],
-                    frame,
-                    detected_on={frame},
-                )
-                track.weigh(margins[index], found.scores[index])
-                self._tracks.append(track)
+            if newcomer := self._start(
+                {n: boxes[index] for n, boxes in paths.items()}, colours[index]
+            ):
+                newcomer.weigh(margins[index], found.scores[index])
         self._confirm(picture, settings)
         self._remember_views(small, [track for track in self._tracks if track.last_seen == frame])
         self._greys, self._travel = {frame: self._greys[frame]}, 0
@@ -238,12 +228,29 @@ class FieldTracker:
         scored = _scored(frame, picture, found, settings)
         return replace(result, candidates=scored.candidates, detections=scored.detections)
 
+    def _start(self, path: dict[int, np.ndarray], colours: np.ndarray) -> FieldTrack | None:
+        """Follow a spare detection, as yet unshown, unless a track already covers it."""
+        frame, start = max(path), min(path)
+        if iou(path[frame], self._boxes).max(initial=0) >= NEWCOMER_IOU:
+            return None
+        # Beside a track just missed it may be that animal, so the two must not coexist.
+        missed = as_boxes([t.box for t in self._tracks if t.animal and t.last_seen < frame])
+        if shared_area(boxes_around(centres_xy(path[frame]), 3 * path[frame][2:]), missed).any():
+            start = (start + frame) // 2
+        path = {n: box for n, box in path.items() if n > start or n == frame}
+        track = FieldTrack(
+            next(self._numbering.fragments), path, colours, frame, detected_on={frame}
+        )
+        self._tracks.append(track)
+        return track
+
     def _teach(self, trusted: list[int], features: np.ndarray) -> None:
         """Whatever the network calls a trusted track's box, the detector learns it as an animal."""
         self._lessons.append(features[[index for index in trusted if index < len(features)]])
         if self._keyframe_count >= self._retrain_at:
             self._chooser.detector.learn(np.concatenate(self._lessons), features[:0], features)
-            self._lessons, self._retrain_at = [], 1.4 * self._keyframe_count + 1
+            self._lessons.clear()
+            self._retrain_at = RETRAINING_GROWTH * self._keyframe_count + 1
 
     def _paths_back(self, frame: int, boxes: np.ndarray) -> dict[int, np.ndarray]:
         """Where the detections were on each frame since the last keyframe, oldest first."""

@@ -12,7 +12,8 @@ from covey.core.identity.clues import Encounter
 DOUBT_SCALE, MOST_DOUBT = 0.8, 12.0  # a fit can slip without motion ever showing it
 FORBIDDEN = 1e3
 ENTRY_AT_EDGE, ENTRY_ELSEWHERE, ENTRY_WHEN_CLOSED = 1.0, 3.5, 25.0
-RETURN = 7.0  # of an animal that could be anywhere by now
+# Of a return from anywhere, over that of a newcomer. Outdoors, looks are already distrusted.
+RETURN_IN_ARENAS, RETURN_OUTDOORS = 5.0, 2.0
 WANDER_BODIES_PER_S = 0.8
 EDGE_BODIES = 1.0
 
@@ -65,6 +66,7 @@ class Stage:
     closed: bool = False
     cuts: tuple[int, ...] = ()
     fixed_until: int = 0
+    outdoors: bool = False
 
     def at_edge(self, points_xy: np.ndarray) -> np.ndarray:
         margin = np.minimum(points_xy, np.array(self.size_wh) - points_xy).min(-1)
@@ -109,7 +111,10 @@ class Links:
         apart = math.dist(self._ends[leaving][3], self._ends[coming][2]) / stage.body_px
         reach = 0.3 + WANDER_BODIES_PER_S * (gap + 1) / stage.fps
         nearby = 2.5 * math.log1p((apart / reach) ** 2 / 3) + 2 * math.log(reach / 0.3)
-        return nearby if (gap + 1) / stage.fps < 1 else min(nearby, RETURN + self._door(before, 1))
+        if (gap + 1) / stage.fps < 1:
+            return nearby
+        odds = RETURN_OUTDOORS if stage.outdoors else RETURN_IN_ARENAS
+        return min(nearby, self._door(before, 1) + self._door(after, 0) + odds)
 
     def opens(self, piece: int) -> bool:
         """Whether the piece is its fragment's first."""

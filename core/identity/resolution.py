@@ -17,7 +17,7 @@ BRIEFEST_ANIMAL_S = 0.4
 SURPLUS_SHARE = 0.05  # in a full arena, an extra identity this brief is a false alarm
 STILL_BODIES, TOSSED_BODIES = 0.4, 5.0
 # Seen from the side, an animal's look changes with its pose and its ground for long spells.
-DRIFT_IN_ARENAS, DRIFT_OUTDOORS = 1.0, 4.0
+DRIFT_IN_ARENAS, DRIFT_OUTDOORS = 1.0, 8.0
 SURE_CONFIDENCE = 0.8
 LONGEST_BRIDGED_GAP_S = 1.0
 LONGEST_BRIDGED_GAP_BODIES = 3.0
@@ -52,11 +52,11 @@ def resolve_identities(project: Project, fps: float) -> Iterator[float]:
         body_px,
         cuts=tuple(project.camera.cuts()),
         fixed_until=project.fixed_until,
+        outdoors=project.camera.is_recorded,
     )
     given = project.settings.animals
     census = Census(given, closed=True) if given else take_census(spans, ends, stage)
-    outdoors = project.camera.is_recorded
-    if outdoors:
+    if stage.outdoors:
         census = replace(census, closed=bool(given) and not stage.cuts)
     stage = replace(stage, closed=census.closed)
 
@@ -72,7 +72,7 @@ def resolve_identities(project: Project, fps: float) -> Iterator[float]:
         owners[kept],
         pieces.animal,
         fps,
-        DRIFT_OUTDOORS if outdoors else DRIFT_IN_ARENAS,
+        DRIFT_OUTDOORS if stage.outdoors else DRIFT_IN_ARENAS,
     )
     search = IdentitySearch(pieces, encounters, Links(pieces, encounters, ends, stage), appearance)
     yield from search.run()
@@ -80,7 +80,9 @@ def resolve_identities(project: Project, fps: float) -> Iterator[float]:
     animals = _without_false_alarms(np.array(search.animals), pieces, census, stage)
     if not given:
         debris = np.isin(animals, _debris(animals, pieces, ends, stage, tracked))
-        if outdoors:  # where animals do stand still and pass out of sight, it must also be doubtful
+        if (
+            stage.outdoors
+        ):  # where animals do stand still and pass out of sight, it must also be doubtful
             sure = last_rows["fragment"][last_rows["confidence"] > SURE_CONFIDENCE]
             debris &= ~np.isin(animals, animals[np.isin(pieces.fragment, sure)])
         animals[debris] = 0
