@@ -36,6 +36,7 @@ REVISABLE_KEYFRAMES = 6
 WEIGHT_PER_TAU = 0.25
 TRUSTED_WEIGHT = 0.5
 MOST_LESSONS, RETRAINING_GROWTH = 200, 1.4  # keyframes; each wait is longer than the last
+OPENING_WEIGHT = 0.6
 GONE_WEIGHT = -0.6
 MOST_MISSED_KEYFRAMES = 4
 NEWCOMER_MARGIN = -0.1
@@ -283,10 +284,13 @@ class FieldTracker:
 
     def _confirm(self, picture: np.ndarray, settings: Settings) -> None:
         """Show the tracks whose weight has passed τ, from as far back as can be revised."""
+        needed = WEIGHT_PER_TAU * settings.tau
+        if len(self._keyframes) == 1:  # a scene's first sure detections are shown at once
+            needed = min(needed, OPENING_WEIGHT)
         for track in sorted(self._tracks, key=lambda track: -track.weight):
             present = [other.animal for other in self._tracks if other.animal]
             full = len(present) >= (settings.animals or np.inf)
-            if not (track.animal or full) and track.weight > WEIGHT_PER_TAU * settings.tau:
+            if not (track.animal or full) and track.weight > needed:
                 rows = track.rows(self._revisable_from or 0)
                 inside = shared_area(rows["box"], (0, 0, *picture.shape[1::-1]))[:, 0]
                 outside = rows["frame"][:-1][
