@@ -4,8 +4,7 @@ import os
 import tempfile
 from pathlib import Path
 
-from PySide6.QtCore import QSettings
-from PySide6.QtTest import QTest
+from PySide6.QtCore import QSettings, QTimer
 from PySide6.QtWidgets import QApplication
 
 from covey.app.main_window import MainWindow
@@ -29,7 +28,8 @@ def main() -> None:
         assert window.workspace
         for frame in (0, FRAME):
             window.workspace.session.seek(frame)
-            QTest.qWait(1000)
+            QTimer.singleShot(1500, application.exit)
+            application.exec()
         window.workspace.session.reported.emit("")
         window.grab().save(str(Path(__file__).with_name("demo.jpg")), quality=88)
         window.close()

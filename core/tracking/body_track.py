@@ -14,6 +14,7 @@ VELOCITY_MEMORY = 0.35
 VELOCITY_CARRIED = 0.9
 BEND_CARRIED = 0.6
 SHAPE_MEMORY = 0.8
+YOUNG_FRAMES = 100
 ODD_GROWTH = 0.2
 MOVED_LENGTHS = 0.6
 AGILITY_MEMORY = 0.995
@@ -97,7 +98,11 @@ class BodyTrack:
         forward = step @ (np.cos(body.pose[ANGLE]), np.sin(body.pose[ANGLE])) / body.length
         self.age_frames += 1
         self.has_moved |= math.dist(body.pose[:2], self._born_xy) > MOVED_LENGTHS * body.length
-        self.unsure_frames = 0 if self.facing > 0.9 * FACING_LIMIT else self.unsure_frames + 1
+        # At first, shape may vote for the wrong end: which is heavier has yet to be learnt.
+        sure = self.facing > 0.9 * FACING_LIMIT and (
+            forward > 0.02 or self.age_frames > YOUNG_FRAMES
+        )
+        self.unsure_frames = 0 if sure else self.unsure_frames + 1
         self.facing = min(self.facing + float(np.clip(forward, -0.15, 0.15)), FACING_LIMIT)
 
 

@@ -42,9 +42,13 @@ def test_one_box_tracks_every_animal_with_its_heading(project, scene):
     result = scores(api.track(project), scene)
     assert (result.tracks, result.switches) == (scene.animals, 0)
     assert result.idf1 > 99
-    rows, truth = project.rows_at(100), scene.truth()[100 * scene.animals :][: scene.animals]
-    nearest = np.linalg.norm(rows["centroid"][:, None] - truth["centroid"], axis=2).argmin(1)
-    assert np.cos(np.radians(rows["heading"] - truth["heading"][nearest])).min() > 0.9
+    for frame in (0, 100):
+        rows, truth = (
+            project.rows_at(frame),
+            scene.truth()[frame * scene.animals :][: scene.animals],
+        )
+        nearest = np.linalg.norm(rows["centroid"][:, None] - truth["centroid"], axis=2).argmin(1)
+        assert np.cos(np.radians(rows["heading"] - truth["heading"][nearest])).min() > 0.9
 
 
 def test_the_whole_video_is_tracked_wherever_the_box_was_drawn(film, scene, tmp_path):
