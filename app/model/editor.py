@@ -51,12 +51,8 @@ class Editor:
             box = session.box_of(pick)
             if box is None:
                 raise CoveyError(f"Animal {pick} has no box on this frame.")
-            parts = [actions.add_example(session.frame, session.picture, box, is_animal=False)]
-            if isinstance(pick, int):
-                parts.append(actions.delete(self._project, pick))
-            elif isinstance(pick, Example):
-                parts.insert(0, actions.remove_example(pick))
-            return actions.together("Mark as not an animal", *parts)
+            animal = pick if isinstance(pick, int) else None
+            return actions.deny(self._project, session.frame, box, animal)
 
         if self._do(denial):
             session.select([])

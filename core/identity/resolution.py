@@ -1,23 +1,22 @@
 """The pass over the whole video that settles identities after the live one."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
-from covey.core.boxes import centres_xy
-from covey.core.identity.appearance import learn_appearance
-from covey.core.identity.census import Census, in_view, take_census
-from covey.core.identity.pieces import Links, Pieces, Stage
-from covey.core.identity.search import IdentitySearch
-from covey.core.project import ROW, Origin, Project
+from covey.core.identity.census import Census, in_view
+from covey.core.identity.evidence import Evidence
+from covey.core.identity.pieces import Pieces, Stage
+from covey.core.project import Project
+from covey.core.project.cover import Cover
+from covey.core.project.overlay import Overlay
+from covey.core.project.rows import NO_ROWS, interpolated
 from covey.core.project.tracked import TrackedBoxes
 
 BRIEFEST_ANIMAL_S = 0.4
 SURPLUS_SHARE = 0.05  # in a full arena, an extra identity this brief is a false alarm
 STILL_BODIES, TOSSED_BODIES = 0.4, 5.0
-# Seen from the side, an animal's look changes with its pose and its ground for long spells.
-DRIFT_IN_ARENAS, DRIFT_OUTDOORS = 1.0, 8.0
 SURE_CONFIDENCE = 0.8
 LONGEST_BRIDGED_GAP_S = 1.0
 LONGEST_BRIDGED_GAP_BODIES = 3.0
@@ -26,74 +25,44 @@ LONGEST_BRIDGED_GAP_BODIES = 3.0
 def resolve_identities(project: Project, fps: float) -> Iterator[float]:
     """Rename the tracker's pieces, drop false alarms and bridge short gaps.
 
-    Yields the share done. Nothing is written until the end, so it can be abandoned. A person's
-    corrections lie over the result as they did before.
+    Yields the share done. Nothing is written until the end, so it can be abandoned. It starts from
+    the corrected identities, and changes none that a person has pointed at.
     """
-    tracked = project.tracked
-    spans = tracked.spans(as_tracked=True)
-    if not len(spans):
+    if not len(project.tracked.spans()):
         return
-    first_rows, last_rows = tracked.fragment_ends()
-    centres = np.stack([centres_xy(rows["box"]) for rows in (first_rows, last_rows)], axis=1)
-    frames = np.column_stack([first_rows["frame"], last_rows["frame"]])
-    centres = np.concatenate(
-        [centres, project.camera.as_seen_on(frames.min(), frames, centres)], axis=1
-    )
-    ends = dict(zip(first_rows["fragment"].tolist(), centres, strict=True))
-    body_px = float(
-        np.median(
-            [max(e.box[2:]) for e in project.examples if e.is_animal] or first_rows["box"][:, 2]
-        )
-    )
-    stage = Stage(
-        range(spans[:, 2].min(), project.next_frame),
-        fps,
-        project.size_wh,
-        body_px,
-        cuts=tuple(project.camera.cuts()),
-        fixed_until=project.fixed_until,
-        outdoors=project.camera.is_recorded,
-    )
-    given = project.settings.animals
-    census = Census(given, closed=True) if given else take_census(spans, ends, stage)
-    if stage.outdoors:
-        census = replace(census, closed=bool(given) and not stage.cuts)
-    stage = replace(stage, closed=census.closed)
-
-    encounters = project.clues.encounters()
-    pieces = Pieces.cut(spans, encounters)
-    fragments, starts, stops, vectors = project.clues.looks()
-    owners = pieces.holding(fragments, starts)
-    kept = owners >= 0
-    appearance = learn_appearance(
-        vectors[kept],
-        starts[kept],
-        (stops - starts)[kept],
-        owners[kept],
-        pieces.animal,
-        fps,
-        DRIFT_OUTDOORS if stage.outdoors else DRIFT_IN_ARENAS,
-    )
-    search = IdentitySearch(pieces, encounters, Links(pieces, encounters, ends, stage), appearance)
+    evidence, fixed_until = Evidence(project, fps), project.fixed_until
+    overlay, stage = evidence.overlay, evidence.stage
+    search = evidence.search(evidence.spans, overlay, _pointed_at(overlay), fixed_until)
     yield from search.run()
 
-    animals = _without_false_alarms(np.array(search.animals), pieces, census, stage)
-    if not given:
-        debris = np.isin(animals, _debris(animals, pieces, ends, stage, tracked))
-        if (
-            stage.outdoors
-        ):  # where animals do stand still and pass out of sight, it must also be doubtful
+    pieces, found = search.pieces, np.array(search.animals)
+    animals = _without_false_alarms(found, pieces, evidence.census, stage)
+    if not project.settings.animals:
+        debris = np.isin(animals, _debris(animals, pieces, evidence.ends, stage, project.tracked))
+        if stage.outdoors:  # where animals do stand still and pass out of sight
+            last_rows = evidence.last_rows
             sure = last_rows["fragment"][last_rows["confidence"] > SURE_CONFIDENCE]
             debris &= ~np.isin(animals, animals[np.isin(pieces.fragment, sure)])
         animals[debris] = 0
-    fixed = pieces.start < stage.fixed_until
-    animals = np.where(
-        np.isin(search.animals, np.array(search.animals)[fixed]), search.animals, animals
-    )
-    animals = _renumbered(animals, pieces, project.history.made_up_animals)
-    bridges = _bridges(pieces, animals, first_rows, last_rows, stage)
-    decisions = np.column_stack([pieces.fragment, pieces.start, animals, search.margins])
-    project.settle(decisions, bridges, census)
+    kept = np.isin(found, found[search.locked | (pieces.start < fixed_until)])
+    animals = np.where(kept, found, animals)
+    animals = _renumbered(animals, pieces, set(found[kept].tolist()), overlay.made_up_animals)
+
+    bridges = _bridges(pieces, animals, evidence, fixed_until)
+    spans = np.column_stack([pieces.fragment, animals, pieces.start, pieces.stop]).tolist()
+    for fragment, rows in enumerate(bridges, project.tracked.last_fragment() + 1):
+        rows["fragment"] = fragment
+        spans.append([fragment, rows["animal"][0], rows["frame"][0], rows["frame"][-1] + 1])
+    # Under the tracker's own names, so that undoing a correction still takes it back.
+    as_tracked = overlay.renaming.of_spans(np.array(spans), inverse=True)
+    project.settle(as_tracked, np.concatenate([NO_ROWS, *bridges]), evidence.census)
+
+
+def _pointed_at(overlay: Overlay) -> Cover:
+    """The tracker's boxes that a person's edits hang on, under their corrected names."""
+    seen = [(pin.tracked_as, pin.seen_on) for pin in overlay.pins if pin.tracked_as]
+    names, frames = np.array(seen, np.int64).reshape(-1, 2).T
+    return Cover.of(np.column_stack([overlay.renaming.shown_as(frames, names), frames, frames + 1]))
 
 
 def _without_false_alarms(
@@ -137,45 +106,40 @@ def _debris(
     return found
 
 
-def _renumbered(animals: np.ndarray, pieces: Pieces, reserved: set[int]) -> np.ndarray:
+def _renumbered(
+    animals: np.ndarray, pieces: Pieces, kept: set[int], reserved: frozenset[int]
+) -> np.ndarray:
     """Each identity keeps the number that it first had while tracking, unless that is taken."""
-    numbers, taken = {0: 0}, set(reserved)
+    numbers = {animal: animal for animal in (0, *kept)}
     _, firsts = np.unique(animals, return_index=True)
     waiting = []
-    for piece in sorted(firsts[animals[firsts] > 0]):
+    for piece in sorted(first for first in firsts if animals[first] not in numbers):
         number = int(pieces.animal[piece])
         if number in numbers.values():
             waiting.append(animals[piece])
         else:
             numbers[animals[piece]] = number
-    taken |= set(pieces.animal.tolist())
-    numbers |= {animal: max(taken) + n for n, animal in enumerate(waiting, 1)}
+    highest = max(*reserved, *kept, pieces.animal.max(), 0)
+    numbers |= {animal: highest + n for n, animal in enumerate(waiting, 1)}
     return np.array([numbers[animal] for animal in animals])
 
 
 def _bridges(
-    pieces: Pieces, animals: np.ndarray, first_rows: np.ndarray, last_rows: np.ndarray, stage: Stage
+    pieces: Pieces, animals: np.ndarray, evidence: Evidence, fixed_until: int
 ) -> list[np.ndarray]:
     """Interpolated rows for each short gap in an identity."""
-    order = np.argsort(animals, kind="stable")
-    before, after = order[:-1], order[1:]
-    gaps = pieces.start[after] - pieces.stop[before]
-    short = (gaps > 0) & (gaps <= LONGEST_BRIDGED_GAP_S * stage.fps)
-    short &= (animals[before] == animals[after]) & (animals[after] > 0)
-    short &= pieces.stop[before] >= stage.fixed_until
-    bridges = []
-    for leaving, coming, gap in zip(before[short], after[short], gaps[short], strict=True):
-        left = last_rows[np.searchsorted(last_rows["fragment"], pieces.fragment[leaving])]
-        came = first_rows[np.searchsorted(first_rows["fragment"], pieces.fragment[coming])]
+    stage, fragments, bridges = evidence.stage, evidence.first_rows["fragment"], []
+    for leaving, coming in pairwise(np.argsort(animals, kind="stable").tolist()):
+        stop, start = pieces.stop[leaving], pieces.start[coming]
+        short = 0 < start - stop <= LONGEST_BRIDGED_GAP_S * stage.fps and stop >= fixed_until
+        if not (short and animals[leaving] == animals[coming] > 0):
+            continue
+        left = evidence.last_rows[np.searchsorted(fragments, pieces.fragment[leaving])]
+        came = evidence.first_rows[np.searchsorted(fragments, pieces.fragment[coming])]
         ends = np.array([left["centroid"], came["centroid"]])
         too_far = np.linalg.norm(ends[1] - ends[0]) > LONGEST_BRIDGED_GAP_BODIES * stage.body_px
-        if too_far or (gap > 3 and stage.at_edge(ends).all()):  # it was out of the picture
-            continue
-        rows, share = np.zeros(gap, ROW), np.arange(1, gap + 1)[:, None] / (gap + 1)
-        rows["frame"], rows["animal"] = pieces.stop[leaving] + np.arange(gap), animals[coming]
-        for name in ("box", "centroid"):
-            rows[name] = left[name] + share * (came[name] - left[name])
-        rows["heading"], rows["origin"] = np.nan, Origin.INTERPOLATED
-        rows["confidence"] = min(left["confidence"], came["confidence"]) / 2
-        bridges.append(rows)
+        was_out = start - stop > 3 and stage.at_edge(ends).all()
+        if (left["frame"] + 1, came["frame"]) == (stop, start) and not (too_far or was_out):
+            bridges.append(interpolated(left, came))
+            bridges[-1]["animal"] = animals[coming]
     return bridges

@@ -25,6 +25,7 @@ MOST_ABSENT_RIVALS = 12
 MOST_ROUNDS = 6
 STRONGEST_LOOKS = 20.0  # however sure they seem, light, cover or posture may be the cause
 LEAST_GAIN = 1e-6
+NO_MOVE = (-np.inf, 0, END)
 
 
 @dataclass
@@ -48,7 +49,10 @@ class IdentitySearch:
         encounters: list[Encounter],
         links: Links,
         appearance: Appearance,
+        locked: np.ndarray,
     ) -> None:
+        """The pieces that are `locked` keep their identities."""
+        self.pieces, self.locked = pieces, locked
         self._links, self._appearance = links, appearance
         self._start, self._stop = pieces.start.tolist(), pieces.stop.tolist()
         self._given = pieces.animal.tolist()
@@ -58,8 +62,9 @@ class IdentitySearch:
         self._continues = {animal: animal for animal in self._given}
         self._spare = max(self._given) + 1
         self.animals = [0] * len(pieces)
-        self.margins = np.full(len(pieces), np.inf)
-        """By how much, in log likelihood, each piece's identity beat the next best at its start."""
+        self._locked_starts: dict[int, list[int]] = defaultdict(list)
+        for piece in np.flatnonzero(locked).tolist():
+            self._locked_starts[self._given[piece]].append(self._start[piece])
 
         self._rivals: dict[int, list[int]] = defaultdict(list)
         table = np.array([e[:3] for e in encounters], int).reshape(-1, 3)
@@ -121,14 +126,20 @@ class IdentitySearch:
             others += self._absent_at(frame, piece)
         if frame < self._links.stage.fixed_until:
             others = []
-        best = (-np.inf, animal, END)
-        for other in others:
-            ends = self._span_ends(animal, other, frame)
-            gains = self._gains(self._chains[animal], self._chains[other], frame, ends)
-            best = max(best, (float(gains.max()), other, ends[int(gains.argmax())]))
-        if others:
-            self.margins[[piece, *self._rivals.get(piece, ())]] = -best[0]
-        return best
+        return max((self._best_with(animal, other, frame) for other in others), default=NO_MOVE)
+
+    def _best_with(self, animal: int, other: int, frame: int) -> tuple[float, int, int]:
+        limit = min(self._next_lock(animal, frame), self._next_lock(other, frame))
+        ends = [end for end in self._span_ends(animal, other, frame) if end <= limit]
+        if not ends:
+            return NO_MOVE
+        gains = self._gains(self._chains[animal], self._chains[other], frame, ends)
+        return float(gains.max()), other, ends[int(gains.argmax())]
+
+    def _next_lock(self, animal: int, frame: int) -> int:
+        starts = self._locked_starts.get(animal, [])
+        index = bisect_left(starts, frame)
+        return starts[index] if index < len(starts) else END
 
     def _absent_at(self, frame: int, piece: int) -> list[int]:
         """The likeliest identities that are free on a frame, and an unused one if allowed."""

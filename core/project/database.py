@@ -1,17 +1,19 @@
 """The SQLite file: its schema, its lock and its transactions."""
 
 import json
+import os
 import sqlite3
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from covey.core.errors import CoveyError
+from covey.core.project import migrations
 
 APPLICATION_ID = int.from_bytes(b"COVY")
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 SCHEMA = (
     f"PRAGMA application_id = {APPLICATION_ID}",
@@ -21,16 +23,14 @@ SCHEMA = (
     "CREATE TABLE history (id INTEGER PRIMARY KEY, json TEXT NOT NULL, undone INTEGER NOT NULL)",
     "CREATE TABLE fragments (id INTEGER PRIMARY KEY, start INTEGER, stop INTEGER)",
     """CREATE TABLE identities (
-        fragment INTEGER, start INTEGER, animal INTEGER, margin REAL, settled INTEGER,
-        PRIMARY KEY (fragment, start, settled)) WITHOUT ROWID""",
+        fragment INTEGER, start INTEGER, animal INTEGER,
+        PRIMARY KEY (fragment, start)) WITHOUT ROWID""",
     "CREATE TABLE looks (fragment INTEGER, start INTEGER, stop INTEGER, vector BLOB)",
     "CREATE TABLE encounters (frame INTEGER, first INTEGER, second INTEGER, doubt REAL)",
     """CREATE TABLE camera (
         frame INTEGER PRIMARY KEY, zoom_cos REAL, zoom_sin REAL, x REAL, y REAL, cut INTEGER)""",
-    """CREATE TABLE boxes (
-        frame INTEGER, fragment INTEGER, x REAL, y REAL, w REAL, h REAL,
-        centroid_x REAL, centroid_y REAL, heading REAL, confidence REAL, origin INTEGER,
-        PRIMARY KEY (frame, fragment)) WITHOUT ROWID""",
+    "CREATE TABLE boxes (frame INTEGER, bridge INTEGER, rows BLOB)",
+    "CREATE INDEX by_frame ON boxes (frame)",
 )
 
 
@@ -60,9 +60,26 @@ class Database:
             raise CoveyError(f"{self.path} is not a Covey project.")
         elif self.query("PRAGMA user_version")[0][0] > FORMAT_VERSION:
             raise CoveyError(f"{self.path} was saved by a newer Covey; update Covey to open it.")
+        elif self.query("PRAGMA user_version")[0][0] < FORMAT_VERSION:
+            self._migrate()
         with suppress(CoveyError):  # a read-only project can still be viewed and exported
             self.query("PRAGMA journal_mode = WAL")
         self.query("PRAGMA synchronous = NORMAL")
+
+    def _migrate(self) -> None:
+        if not (os.access(self.path, os.W_OK) and os.access(self.path.parent, os.W_OK)):
+            with closing(self._connection) as original:  # so read an updated copy instead
+                self._connection = sqlite3.connect(
+                    "", isolation_level=None, check_same_thread=False
+                )
+                original.backup(self._connection)
+        with self.transaction() as connection:
+            for version in range(self.query("PRAGMA user_version")[0][0], FORMAT_VERSION):
+                if version not in migrations.STEPS:
+                    raise CoveyError(f"{self.path} is not a Covey project.")
+                migrations.STEPS[version](connection)
+            connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+        self.query(f"PRAGMA query_only = {not self.query('PRAGMA database_list')[0][2]:d}")
 
     def query(self, sql: str, values: Sequence[Any] = ()) -> list[Any]:
         with self.lock, self._explained():

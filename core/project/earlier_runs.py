@@ -4,13 +4,13 @@ import numpy as np
 
 from covey.core.boxes import iou
 from covey.core.project.database import Database
-from covey.core.project.rows import Origin
+from covey.core.project.tracked import TrackedBoxes
 
 MOST_KEPT = 5
 NAMESAKE_IOU = 0.3
 # The rows of each table that tracking from a frame on can change.
 AFFECTED = {
-    "boxes": f"frame >= :frame OR origin = {Origin.INTERPOLATED:d}",
+    "boxes": "frame >= :frame OR bridge",
     "camera": "frame >= :frame",
     "settings": "frame >= :frame",
     "looks": "stop > :frame",
@@ -26,6 +26,7 @@ class EarlierRuns:
 
     def __init__(self, database: Database) -> None:
         self._database = database
+        self._latest: TrackedBoxes | None = None
 
     @property
     def _numbers(self) -> list[int]:
@@ -34,7 +35,7 @@ class EarlierRuns:
     def keep(self, frame: int) -> int:
         """Copy what is tracked from a frame on, and give the copy's number."""
         with self._database.transaction():
-            number = max(self._numbers, default=0) + 1
+            number, self._latest = max(self._numbers, default=0) + 1, None
             self._copy(number, frame)
             for old in self._numbers[: 1 - MOST_KEPT]:
                 self._drop(old)
@@ -54,30 +55,24 @@ class EarlierRuns:
                 connection.execute(f"DELETE FROM {table} WHERE {affected}", {"frame": frame})
                 connection.execute(f"REPLACE INTO {table} SELECT * FROM {table}_0")
             self._drop(0)
+            self._latest = None
 
     def animals(self) -> set[int]:
         """The identities of the latest copy."""
-        found = [
-            self._database.query(f"SELECT DISTINCT animal FROM identities_{n}")
-            for n in self._numbers[-1:]
-        ]
-        return {row[0] for rows in found for row in rows}
+        return self._read_latest().animals() if self._numbers else set()
 
     def namesake(self, frame: int, box: np.ndarray) -> int | None:
         """Who was at this place in the latest copy."""
-        for number in self._numbers[-1:]:
-            found = self._database.query(
-                f"""SELECT x, y, w, h, (
-                        SELECT animal FROM identities_{number}
-                        WHERE fragment = kept.fragment AND start <= kept.frame
-                        ORDER BY start DESC, settled DESC LIMIT 1)
-                    FROM boxes_{number} AS kept WHERE frame = ?""",
-                [frame],
-            )
-            overlap = iou(box, [row[:4] for row in found])[0]
-            if overlap.max(initial=0) > NAMESAKE_IOU:
-                return found[int(overlap.argmax())][4] or None
-        return None
+        if not self._numbers:
+            return None
+        rows = self._read_latest().rows(frame, frame + 1)
+        overlap = iou(box, rows["box"])[0]
+        found = overlap.max(initial=0) > NAMESAKE_IOU
+        return int(rows["animal"][overlap.argmax()]) if found else None
+
+    def _read_latest(self) -> TrackedBoxes:
+        self._latest = self._latest or TrackedBoxes(self._database, f"_{self._numbers[-1]:d}")
+        return self._latest
 
     def _copy(self, number: int, frame: int) -> None:
         with self._database.transaction() as connection:

@@ -1,7 +1,7 @@
 """The list of a person's actions, with undo and redo that outlast the program."""
 
 from covey.core.project.database import Database
-from covey.core.project.edits import Action, Draw, Edit, Exchange
+from covey.core.project.edits import Action
 
 
 class History:
@@ -14,13 +14,8 @@ class History:
         self._done = sum(not undone for _, undone in stored)
 
     @property
-    def edits(self) -> list[Edit]:
-        return [edit for action in self._actions[: self._done] for edit in action.edits]
-
-    @property
-    def made_up_animals(self) -> set[int]:
-        """The identities that a person brought into being."""
-        return {e.new_animal for e in self.edits if isinstance(e, Draw | Exchange) and e.new_animal}
+    def done(self) -> list[Action]:
+        return self._actions[: self._done]
 
     @property
     def to_undo(self) -> Action | None:

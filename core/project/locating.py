@@ -6,7 +6,8 @@ from pathlib import Path
 
 from platformdirs import user_data_path
 
-from covey.core.project.project import PROJECT_SUFFIX, Project
+from covey.core import PROJECT_SUFFIX
+from covey.core.project.project import Project
 from covey.core.video import open_video
 
 
@@ -31,7 +32,7 @@ def open_or_create(path: Path) -> Project:
         *taken, free = _places(path)
         for place in reversed(taken):
             project = Project.open(place)
-            if project.video_path == path.resolve() and project.fits(video):
+            if project.video_path == path.resolve() and project.footage.fits(video):
                 return project
             project.close()  # it is for another video of the same name
         return Project.create(free, video)

@@ -1,7 +1,6 @@
 """The project as its users see it: tracked boxes with corrections applied."""
 
-import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import count
 from pathlib import Path
 from typing import Self
@@ -13,18 +12,19 @@ from covey.core.identity.census import Census
 from covey.core.identity.clues import Clues
 from covey.core.project.camera import CameraPath
 from covey.core.project.clue_store import ClueStore
+from covey.core.project.corrections import Corrections
+from covey.core.project.cover import depth, keys_of, split_spans
 from covey.core.project.database import Database
+from covey.core.project.draft import Draft
 from covey.core.project.earlier_runs import EarlierRuns
-from covey.core.project.edits import Action, Example, ForgetExample, Retrack
+from covey.core.project.edits import Action, Example, Naming, Retrack, State
+from covey.core.project.footage import Footage
 from covey.core.project.history import History
 from covey.core.project.overlay import Overlay
 from covey.core.project.rows import END
-from covey.core.project.tracked import TrackedBoxes
+from covey.core.project.tracked import CHUNK_FRAMES, TrackedBoxes
 from covey.core.settings import Settings
-from covey.core.video import Video, open_video
-
-PROJECT_SUFFIX = ".covey"
-CHUNK_FRAMES = 1000
+from covey.core.video import Video
 
 
 class Project:
@@ -41,16 +41,10 @@ class Project:
         self.camera = CameraPath(database)
         self._earlier_runs = EarlierRuns(database)
         self.history = History(database)
-        video = database.fact("video")
-        if video is None:
-            raise CoveyError(f"{self.path} is damaged: it does not say which video it is for.")
-        self.size_wh: tuple[int, int] = tuple(video["size_wh"])
-        self.times_s = np.array(video["times_s"])
-        self.has_clock: bool = video["has_clock"]
-        self.frame_count = len(self.times_s)
-        self._video_places = [self.path.parent / place for place in video["places"]]
+        self._corrections = Corrections(self.history, self.tracked)
+        self.footage = Footage(database)
+        self.size_wh, self.frame_count = self.footage.size_wh, len(self.footage.times_s)
         self._settings = Settings.model_validate(database.fact("settings") or {})
-        self._overlay: Overlay | None = None
         self._promised_animals: set[int] = set()
 
     @classmethod
@@ -64,13 +58,8 @@ class Project:
         except OSError as error:
             raise CoveyError(f"{path} cannot be created: {error.strerror}.") from None
         database = Database(path, new=True)
-        source = video.path.resolve()
-        places = [str(source), source.name]
-        if source.drive == path.resolve().drive:
-            places.insert(0, os.path.relpath(source, path.resolve().parent))
-        facts = {"size_wh": video.size_wh, "times_s": video.times_s.round(6).tolist()}
         with database.transaction():
-            database.set_fact("video", facts | {"places": places, "has_clock": video.has_clock})
+            Footage.record(database, video)
             project = cls(database)
             project.settings = settings or Settings()
             project.frames = range(len(video))
@@ -93,21 +82,18 @@ class Project:
 
     @property
     def video_path(self) -> Path:
-        """Where the video is: relative to the project, at its old place, or beside the project."""
-        places = self._video_places
-        return next((place for place in places if place.exists()), places[-2]).resolve()
+        return self.footage.path
+
+    @property
+    def times_s(self) -> np.ndarray:
+        return self.footage.times_s
+
+    @property
+    def has_clock(self) -> bool:
+        return self.footage.has_clock
 
     def open_video(self) -> Video:
-        if not self.video_path.exists():
-            raise CoveyError(f"The video {self.video_path} is missing; put it beside the project.")
-        video = open_video(self.video_path)
-        if not self.fits(video):
-            video.close()
-            raise CoveyError(f"{self.video_path} is not the video that this project was made for.")
-        return video
-
-    def fits(self, video: Video) -> bool:
-        return (len(video), video.size_wh) == (self.frame_count, self.size_wh)
+        return self.footage.open()
 
     @property
     def is_blank(self) -> bool:
@@ -146,13 +132,13 @@ class Project:
 
     @property
     def examples(self) -> list[Example]:
-        examples: list[Example] = []
-        for edit in self.history.edits:
-            if isinstance(edit, Example):
-                examples.append(edit)
-            elif isinstance(edit, ForgetExample):
-                examples = [example for example in examples if example != edit.example]
-        return examples
+        return self.overlay.examples
+
+    @property
+    def names(self) -> dict[int, Naming]:
+        """By animal, for those that have a name or a label."""
+        imported = self.database.fact("names") or {}
+        return {int(key): Naming(**value) for key, value in imported.items()} | self.overlay.names
 
     def rows(self, start: int = 0, stop: int = END) -> np.ndarray:
         """Corrected boxes as a `ROW` array, sorted by frame and animal."""
@@ -170,19 +156,30 @@ class Project:
     def spans(self) -> np.ndarray:
         """Where each animal has boxes: columns ``fragment, animal, start, stop``, by start."""
         with self.database.lock:
-            return self.overlay.apply_to_spans(self.tracked.spans())
+            return self._corrections.spans()
+
+    def verified_frames(self) -> np.ndarray:
+        """For each frame, whether a person has passed all that is on it."""
+        with self.database.lock:
+            verified, spans = self.overlay.marks[State.VERIFIED], self.spans()
+        spans = split_spans(spans, 1, verified.edges)
+        unverified = spans[~verified.holds(spans[:, 1], spans[:, 2])]
+        count = self.frame_count
+        return (depth(verified.runs, count) > 0) & (depth(unverified, count) == 0)
 
     @property
     def overlay(self) -> Overlay:
         with self.database.lock:
-            if self._overlay is None:
-                self._overlay = Overlay(self.history.edits, lambda n: self.tracked.rows(n, n + 1))
-            return self._overlay
+            return self._corrections.overlay()
+
+    def draft(self) -> Draft:
+        """Somewhere to build an action, one edit on another, before it is done."""
+        return Draft(self.tracked, self.overlay, self.database.lock, self.new_animal)
 
     def new_animal(self, sighting: np.void | None = None) -> int:
         """An identity that nobody has: the one seen there before a re-track, or else the lowest."""
         with self.database.lock:
-            taken = self.tracked.animals() | self._promised_animals | self.history.made_up_animals
+            taken = self.tracked.animals() | self._promised_animals | self.overlay.made_up_animals
             animal = None
             if sighting is not None:
                 animal = self._earlier_runs.namesake(int(sighting["frame"]), sighting["box"])
@@ -196,7 +193,6 @@ class Project:
         """Apply one of the actions in `covey.core.project.actions`."""
         with self.database.lock:
             self.history.do(action)
-            self._overlay = None
 
     def undo(self) -> Action | None:
         """Take the last action back. A re-track cannot be undone while the engine runs."""
@@ -208,10 +204,10 @@ class Project:
             return self._stepped(self.history.redo())
 
     def _stepped(self, action: Action | None) -> Action | None:
-        self._overlay = None
         if action and (retrack := action.retrack):
             self._earlier_runs.exchange(retrack.run, retrack.frame)
             self.tracked.forget_cached()
+            self._corrections.tracks_changed()
         return action
 
     def add_tracked(
@@ -228,7 +224,7 @@ class Project:
                 self.tracked.drop_from(replacing_from)
             self.tracked.add(rows)
             self.camera.add(clues.camera)
-            self.tracked.rename(clues.renamings)
+            self.tracked.name(clues.renamings)
             self.tracked.turn(clues.turnings)
             self.clues.add(clues)
             connection.executemany(
@@ -241,8 +237,19 @@ class Project:
                 rows["frame"].min(initial=next_frame),
                 *(r.frame for r in clues.renamings),
             ]
-            if self._overlay and self._overlay.depends_on(min(changed), next_frame):
-                self._overlay = None
+            self._corrections.tracks_changed(min(changed), next_frame)
+
+    def add_imported(self, rows: np.ndarray, names: Mapping[int, Naming]) -> None:
+        """Fill a project that has no tracks with another program's: a row per animal and frame."""
+        if self.tracked.last_fragment():
+            raise CoveyError(f"{self.path} already has tracks; import into a new project.")
+        keys = keys_of(rows["animal"], rows["frame"])
+        order = np.argsort(keys)
+        rows["fragment"][order] = np.cumsum(np.diff(keys[order], prepend=-1) != 1)
+        with self.database.transaction():
+            self.add_tracked(rows, Clues(), self.frames.stop, {})
+            self.database.set_fact("names", {int(a): n.model_dump() for a, n in names.items()})
+            self.database.set_fact("census", [len(self.tracked.animals()), False])
 
     @property
     def census(self) -> Census | None:
@@ -267,12 +274,13 @@ class Project:
         scene = "closed arena" if census.closed else "scene that animals enter and leave"
         return f"{found}, in a {scene}."
 
-    def settle(self, decisions: np.ndarray, bridges: list[np.ndarray], census: Census) -> None:
-        """Store the outcome of the whole-video pass."""
+    def settle(self, spans: np.ndarray, bridges: np.ndarray, census: Census) -> None:
+        """Store the whole-video pass's new names for the tracker's spans, and its new rows."""
         with self.database.transaction():
-            self.tracked.settle(decisions, bridges)
+            self.tracked.add(bridges, are_bridges=True)
+            self.tracked.name(spans[:, [0, 2, 1]].tolist())
             self.database.set_fact("census", [census.animals, census.closed])
-            self._overlay = None
+            self._corrections.tracks_changed()
 
     @property
     def fixed_until(self) -> int:
@@ -283,14 +291,15 @@ class Project:
         """Call this before tracking on from a project that may have been settled."""
         if self.census:
             with self.database.transaction():
-                self.tracked.adopt_settled()
                 self.database.set_fact("fixed_until", self.next_frame)
                 self.database.set_fact("census", None)
 
     def retrack_from(self, frame: int) -> None:
         """Set the tracker's boxes aside from a frame on, as one step of undo. Corrections stay."""
         with self.database.transaction() as connection:
-            edit = Retrack(frame=frame, run=self._earlier_runs.keep(frame))
+            draft = self.draft()
+            draft.keep_verified(frame, END)
+            draft.add(Retrack(frame=frame, run=self._earlier_runs.keep(frame)))
             self.fix_settled()
             for part in (self.tracked, self.clues, self.camera):
                 part.drop_from(frame)
@@ -298,4 +307,5 @@ class Project:
             self.database.set_fact("next_frame", min(frame, self.next_frame))
             self.database.set_fact("fixed_until", min(frame, self.fixed_until))
             self._promised_animals.clear()
-            self.do(Action(label=f"Re-track from frame {frame}", frame=frame, edits=(edit,)))
+            self._corrections.tracks_changed()
+            self.do(draft.action(f"Re-track from frame {frame}", frame))

@@ -1,86 +1,84 @@
 """What the tracker wrote, before any correction.
 
 Boxes belong to fragments, which are unbroken runs of frames. A fragment's animal is looked up by
-frame in a small table, so an identity changes without a box being rewritten. The live pass and
-the whole-video pass each have their own entries there, and the second can be made again.
+frame in a small table, so an identity changes without a box being rewritten.
 """
 
+from collections.abc import Sequence
+from functools import cached_property
+
 import numpy as np
-from numpy.lib.recfunctions import structured_to_unstructured, unstructured_to_structured
 
-from covey.core.identity.clues import Renaming, Turning
+from covey.core.identity.clues import Turning
+from covey.core.project.cover import keys_of
 from covey.core.project.database import Database
-from covey.core.project.rows import ROW
+from covey.core.project.rows import END, NO_ROWS, pack, unpack
 
-_STORED = ["frame", "fragment", "box", "centroid", "heading", "confidence", "origin"]
-_COLUMNS = "frame, 0, fragment, x, y, w, h, centroid_x, centroid_y, heading, confidence, origin, 0"
+CHUNK_FRAMES = 1000
 
 
 class TrackedBoxes:
-    """The tracker's side of a project."""
+    """The tracker's side of a project or, to read only, that of the tables with an `ending`."""
 
-    def __init__(self, database: Database) -> None:
-        self._database = database
-        self._names: np.ndarray | None = None
+    def __init__(self, database: Database, ending: str = "") -> None:
+        self._database, self._ending = database, ending
 
     def rows(self, start: int, stop: int) -> np.ndarray:
+        """In time order."""
         with self._database.lock:
-            rows = self._select("boxes WHERE frame >= ? AND frame < ?", int(start), int(stop))
-            if self._names is None:
-                self._names = self._read_names(as_tracked=False)
-            keys, animals = self._names
-        rows["animal"] = animals[
-            np.searchsorted(keys, rows["fragment"] << 32 | rows["frame"], "right") - 1
-        ]
-        return rows[rows["animal"] > 0]
+            rows, (keys, animals) = self._read(start, stop), self._names
+        named = np.searchsorted(keys, keys_of(rows["fragment"], rows["frame"]), "right") - 1
+        rows["animal"] = animals[named]
+        return rows if rows["animal"].all() else rows[rows["animal"] > 0]
 
-    def spans(self, as_tracked: bool = False) -> np.ndarray:
-        """Columns ``fragment, animal, start, stop``; `as_tracked` gives the live pass's."""
+    def spans(self) -> np.ndarray:
+        """Columns ``fragment, animal, start, stop``. It is the same array until they change."""
         with self._database.lock:
-            keys, animals = self._read_names(as_tracked)
-            found = self._database.query("SELECT id, stop FROM fragments ORDER BY id")
-        ids, ends = np.array(found, int).reshape(-1, 2).T
-        fragments, starts = keys >> 32, keys & 0xFFFFFFFF
-        stops = ends[np.searchsorted(ids, fragments)]
-        renamed = np.flatnonzero(fragments[:-1] == fragments[1:])
-        stops[renamed] = starts[renamed + 1]
-        return np.column_stack([fragments, animals, starts, stops])[animals > 0]
+            return self._spans
 
     def fragment_ends(self) -> tuple[np.ndarray, np.ndarray]:
         """The first and the last row of every fragment, sorted by fragment."""
-        source = "fragments CROSS JOIN boxes ON fragment = id AND frame = {} ORDER BY id"
-        return self._select(source.format("start")), self._select(source.format("stop - 1"))
+        fragments, starts, stops = self._extents.T
+        ends = [keys_of(fragments, starts), keys_of(fragments, stops - 1)]
+        frames, wanted, found = np.union1d(starts, stops - 1), np.union1d(*ends), [NO_ROWS]
+        for some in np.split(frames, range(CHUNK_FRAMES, len(frames), CHUNK_FRAMES)):
+            rows = self._select(f"frame IN ({','.join(map(str, some.tolist()))})")
+            keys = keys_of(rows["fragment"], rows["frame"])
+            found.append(rows[wanted[np.searchsorted(wanted, keys, "right") - 1] == keys])
+        rows = np.concatenate(found)
+        keys = keys_of(rows["fragment"], rows["frame"])
+        order = np.argsort(keys)
+        first, last = (rows[order[np.searchsorted(keys[order], end)]] for end in ends)
+        return first, last
 
     def reach_px(self, fragment: int, start: int, stop: int) -> float:
         """The longer side of the area that a fragment's centroid covers."""
-        return self._database.query(
-            """SELECT max(max(centroid_x) - min(centroid_x), max(centroid_y) - min(centroid_y))
-               FROM boxes WHERE fragment = ? AND frame >= ? AND frame < ?""",
-            [fragment, start, stop],
-        )[0][0]
+        places = []
+        for first in range(start, stop, CHUNK_FRAMES):
+            rows = self._read(first, min(first + CHUNK_FRAMES, stop))
+            places.append(rows["centroid"][rows["fragment"] == fragment])
+        return float(np.ptp(np.concatenate(places), axis=0).max())
 
     def last_fragment(self) -> int:
         return self._database.query("SELECT coalesce(max(id), 0) FROM fragments")[0][0]
 
     def animals(self) -> set[int]:
-        return {row[0] for row in self._database.query("SELECT DISTINCT animal FROM identities")}
+        with self._database.lock:
+            return set(np.unique(self._names[1]).tolist()) - {0}
 
-    def margins(self) -> list[tuple[int, int, float]]:
-        """The whole-video pass's decisions as ``(frame, animal, margin)``, closest first."""
-        return self._database.query(
-            """SELECT start, animal, margin FROM identities
-               WHERE margin IS NOT NULL AND animal ORDER BY margin"""
-        )
-
-    def add(self, rows: np.ndarray, settled: bool = False) -> None:
+    def add(self, rows: np.ndarray, are_bridges: bool = False) -> None:
         """Store rows. A new fragment takes the animal of its first row."""
-        rows = rows[np.argsort(rows["frame"], kind="stable")]
-        keys, first, counts = np.unique(rows["fragment"], return_index=True, return_counts=True)
-        starts, animals = rows["frame"][first], rows["animal"][first]
+        order = np.argsort(rows["frame"], kind="stable")
+        frames, firsts = np.unique(rows["frame"][order], return_index=True)
+        keys, first, counts = np.unique(
+            rows["fragment"][order], return_index=True, return_counts=True
+        )
+        starts, animals = rows["frame"][order[first]], rows["animal"][order[first]]
+        blobs = (pack(rows[some]) for some in np.split(order, firsts[1:]))
         with self._database.transaction() as connection:
             connection.executemany(
-                "INSERT INTO boxes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                structured_to_unstructured(rows[_STORED], float).tolist(),
+                f"INSERT INTO boxes VALUES (?, {are_bridges:d}, ?)",
+                zip(frames.tolist(), blobs, strict=False),
             )
             spans = np.column_stack([keys, animals, starts, starts + counts]).tolist()
             for fragment, animal, start, stop in spans:
@@ -89,48 +87,27 @@ class TrackedBoxes:
                     connection.execute(
                         "INSERT INTO fragments VALUES (?, ?, ?)", [fragment, start, stop]
                     )
-                    self._name([(fragment, start, animal, None)], settled)
+                    self.name([(fragment, start, animal)])
+            self.forget_cached(names=False)
 
-    def rename(self, renamings: list[Renaming]) -> None:
-        self._name([(*renaming, None) for renaming in renamings], settled=False)
+    def name(self, names: Sequence[Sequence[int]]) -> None:
+        """Store rows of ``fragment, start, animal``. Animal 0 is none."""
+        if names:
+            with self._database.transaction() as connection:
+                connection.executemany("REPLACE INTO identities VALUES (?, ?, ?)", names)
+                self.forget_cached()
 
     def turn(self, turnings: list[Turning]) -> None:
         with self._database.transaction() as connection:
-            connection.executemany(
-                """UPDATE boxes SET heading = heading + iif(heading < 180, 180, -180)
-                   WHERE fragment = ? AND frame >= ? AND frame < ?""",
-                turnings,
-            )
-
-    def settle(self, decisions: np.ndarray, bridges: list[np.ndarray]) -> None:
-        """Replace the whole-video pass's ``fragment, start, animal, margin`` and its bridges."""
-        with self._database.transaction():
-            self._unsettle()
-            decided = [
-                (*row[:3], row[3] if np.isfinite(row[3]) else None) for row in decisions.tolist()
-            ]
-            self._name(decided, settled=True)
-            for fragment, rows in enumerate(bridges, self.last_fragment() + 1):
-                rows["fragment"] = fragment
-                self.add(rows, settled=True)
-
-    def adopt_settled(self) -> None:
-        """Make the whole-video pass's identities those that further tracking carries on from."""
-        self._database.query("UPDATE OR REPLACE identities SET settled = 0 WHERE settled")
-
-    def forget_cached(self) -> None:
-        self._names = None
-
-    def _unsettle(self) -> None:
-        with self._database.transaction() as connection:
-            connection.execute("DELETE FROM identities WHERE settled")
-            unnamed = "FROM fragments WHERE id NOT IN (SELECT fragment FROM identities)"
-            connection.executemany(
-                "DELETE FROM boxes WHERE fragment = ? AND frame >= ? AND frame < ?",
-                connection.execute(f"SELECT id, start, stop {unnamed}").fetchall(),
-            )
-            connection.execute(f"DELETE {unnamed}")
-            self._names = None
+            for fragment, start, stop in turnings:
+                for key, blob in connection.execute(
+                    "SELECT rowid, rows FROM boxes WHERE frame >= ? AND frame < ?", [start, stop]
+                ).fetchall():
+                    rows = unpack([0], [blob])
+                    own = rows["fragment"] == fragment
+                    rows["heading"][own] = (rows["heading"][own] + 180) % 360
+                    update = "UPDATE boxes SET rows = ? WHERE rowid = ?"
+                    connection.execute(update, [pack(rows), key])
 
     def drop_from(self, frame: int) -> None:
         with self._database.transaction() as connection:
@@ -138,26 +115,40 @@ class TrackedBoxes:
             connection.execute("DELETE FROM identities WHERE start >= ?", [frame])
             connection.execute("DELETE FROM fragments WHERE start >= ?", [frame])
             connection.execute("UPDATE fragments SET stop = ? WHERE stop > ?", [frame, frame])
-            self._names = None
+            self.forget_cached()
 
-    def _select(self, source: str, *values: int) -> np.ndarray:
-        found = self._database.query(f"SELECT {_COLUMNS} FROM {source}", values)
-        return unstructured_to_structured(np.array(found, float).reshape(-1, 13), ROW)
+    def forget_cached(self, names: bool = True) -> None:
+        for name in ["_spans", *["_names"] * names]:
+            vars(self).pop(name, None)
 
-    def _name(self, names: list[tuple[float | None, ...]], settled: bool) -> None:
-        if names:
-            with self._database.transaction() as connection:
-                connection.executemany(
-                    f"REPLACE INTO identities VALUES (?, ?, ?, ?, {settled:d})", names
-                )
-                self._names = None
+    def _read(self, start: int, stop: int) -> np.ndarray:
+        return self._select("frame >= ? AND frame < ?", int(start), int(stop))
 
-    def _read_names(self, as_tracked: bool) -> np.ndarray:
-        """Sorted keys of fragment and frame, and the animal from each on."""
-        # The whole-video pass has an entry wherever the live one has, and is read last.
+    def _select(self, condition: str, *values: int) -> np.ndarray:
         found = self._database.query(
-            """SELECT fragment << 32 | start, animal FROM identities
-               WHERE settled <= ? ORDER BY fragment, start, settled""",
-            [not as_tracked],
+            f"SELECT frame, rows FROM boxes{self._ending} WHERE {condition} ORDER BY frame", values
         )
-        return np.array(list(dict(found).items()), int).reshape(-1, 2).T
+        return unpack([frame for frame, _ in found], [blob for _, blob in found])
+
+    @property
+    def _extents(self) -> np.ndarray:
+        found = self._database.query("SELECT id, start, stop FROM fragments ORDER BY id")
+        return np.array(found, np.int64).reshape(-1, 3)
+
+    @cached_property
+    def _names(self) -> np.ndarray:
+        """Sorted keys of fragment and frame, and the animal from each on."""
+        found = self._database.query(
+            f"SELECT fragment << 32 | start, animal FROM identities{self._ending} ORDER BY 1"
+        )
+        return np.ascontiguousarray(np.array(found, np.int64).reshape(-1, 2).T)
+
+    @cached_property
+    def _spans(self) -> np.ndarray:
+        (keys, animals), (ids, _, ends) = self._names, self._extents.T
+        fragments, starts = keys >> 32, keys & END
+        stops = ends[np.searchsorted(ids, fragments)]
+        renamed = np.flatnonzero(fragments[:-1] == fragments[1:])
+        stops[renamed] = starts[renamed + 1]
+        spans = np.column_stack([fragments, animals, starts, stops])
+        return spans[(animals > 0) & (starts < stops)]

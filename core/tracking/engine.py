@@ -122,7 +122,7 @@ class Engine:
         tracker = method.tracker(Numbering(project.new_animal, fragments))
         if frame > project.frames.start:
             last = self._last_rows(frame)
-            last["animal"] = project.overlay.tracked_as(frame - 1, last["animal"])
+            last["animal"] = project.overlay.renaming.tracked_as(frame - 1, last["animal"])
             in_view = last["frame"] == frame - 1
             tracker.take_over(frame - 1, self._video.read(frame - 1), last[in_view], last[~in_view])
         return tracker
@@ -142,6 +142,6 @@ class Engine:
     def _as_corrected(self, result: FrameResult) -> FrameResult:
         overlay, frame = self._project.overlay, result.frame
         tracked_as = np.array(list(result.trackers), int)
-        animals = overlay.shown_as(np.full(len(tracked_as), frame), tracked_as).tolist()
+        animals = overlay.renaming.shown_as(np.full(len(tracked_as), frame), tracked_as).tolist()
         trackers = dict(zip(animals, result.trackers.values(), strict=True))
         return replace(result, rows=overlay.apply(result.rows, frame, frame + 1), trackers=trackers)

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from covey.app import cli
-from covey.app.terminal import INTERRUPTED
+from covey.app.cli.terminal import INTERRUPTED
 from covey.core.project import Project
 from covey.core.settings import Settings, presets
 from covey.core.tracking.body_tracker import BodyTracker

@@ -17,7 +17,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from covey.app.arguments import parse_settings
+from covey.app.cli.arguments import parse_settings
 from covey.core import api
 from covey.core.boxes import boxes_around, centres_xy, iou
 from covey.core.evaluation import evaluate

@@ -31,11 +31,12 @@ def main(animals=100, minutes=60):
         project.tracked.add(rows_for(animals, [frames - 1]))
         encounters = len(clues.encounters)
         del clues
+        before = share_right(project.spans(), truth)
         start = time.perf_counter()
         for _ in resolve_identities(project, FPS):
             pass
         seconds = time.perf_counter() - start
-        before, after = (share_right(project.tracked.spans(live), truth) for live in (True, False))
+        after = share_right(project.spans(), truth)
     peak_mb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     print(
         f"{encounters} encounters in {seconds:.0f} s, peak {peak_mb:.0f} MB;",

@@ -46,7 +46,7 @@ def test_not_an_animal_removes_what_the_network_calls_by_the_same_name(tmp_path,
     tent = Box(*pastures.boxes_on(0)[-1])
     with pasture(tmp_path) as project, api.Engine(project) as engine:
         assert iou(pastures.boxes_on(30)[-1], engine.preview(30).detections.boxes).max() > 0.5
-        project.do(actions.add_example(0, pastures.picture(0), tent, is_animal=False))
+        project.do(actions.deny(project, 0, tent))
         found = iou(pastures.boxes_on(30), engine.preview(30).detections.boxes).max(1) > 0.5
     assert found.tolist() == [True, True, True, False]
 

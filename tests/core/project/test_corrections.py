@@ -99,7 +99,7 @@ def test_a_new_edit_ends_redo(lanes):
 
 
 def test_edits_that_cannot_apply_say_why(lanes):
-    with pytest.raises(CoveyError, match="Animal 7 has no box on frame 3"):
+    with pytest.raises(CoveyError, match="Animal 7 has no box from frame 3 on"):
         actions.swap(lanes, 3, 7, 1)
     with pytest.raises(CoveyError, match="lies off the 400×300 frame"):
         actions.place_box(lanes, 3, 1, Box(900, 0, 20, 20))

@@ -2,8 +2,14 @@
 
 import re
 from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
 
 from covey.core.errors import CoveyError
+
+ProjectPath = Annotated[Path, Argument(metavar="P.covey", help="The project.")]
 
 
 def parse_box(text: str) -> tuple[int, list[float]]:

@@ -1,48 +1,20 @@
-"""The `covey` command. Heavy modules are imported late, so that help and errors are instant."""
+"""The commands that track and score."""
 
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
 
-from covey.app import arguments
+from covey.app.cli import arguments
+from covey.app.cli.arguments import ProjectPath
+from covey.core import PROJECT_SUFFIX
 from covey.core.errors import CoveyError
 
 if TYPE_CHECKING:
     from covey.core.project import Project
 
-PROJECT_SUFFIX = ".covey"
-
-commands = typer.Typer(
-    help="Track every animal in a video from one drawn box.\n\n"
-    "'covey' or 'covey FILE' opens the window, on a video, an image folder or a project. "
-    "Frames and pixels count from 0, except in MOTChallenge files.",
-    add_completion=False,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-ProjectPath = Annotated[Path, Argument(metavar="P.covey", help="The project.")]
-
-
-@commands.command(hidden=True)
-def window(file: Annotated[Path | None, Argument()] = None) -> None:
-    """Open the window."""
-    if file and not file.exists():
-        raise CoveyError(f"{file} does not exist, and is not a command; see 'covey --help'.")
-    from covey.app.launch import run_window
-
-    raise typer.Exit(run_window(file))
-
-
-@commands.command()
-def demo() -> None:
-    """Open the window on a built-in scene."""
-    from covey.app.launch import run_window
-
-    raise typer.Exit(run_window(demo=True))
+commands = typer.Typer()
 
 
 @commands.command()
@@ -96,7 +68,7 @@ def track(
     if project and project.suffix.lower() != PROJECT_SUFFIX:
         raise CoveyError(f"A project's name must end in {PROJECT_SUFFIX}, and {project} does not.")
 
-    from covey.app.terminal import track_with_progress
+    from covey.app.cli.terminal import track_with_progress
     from covey.core import api
     from covey.core.formats import check_destination
 
@@ -135,22 +107,6 @@ def _prepare_to_resume(
 
 
 @commands.command()
-def export(
-    project: ProjectPath,
-    format: Annotated[str, Option(metavar="mot|csv", help="The file format.")],
-    out: Annotated[Path, Option(metavar="FILE", help="The file to write.")],
-) -> None:
-    """Write a project's tracks to a file."""
-    from covey.core import formats
-    from covey.core.project import Project
-
-    with Project.open(project) as opened:
-        formats.export(opened, format, out)
-        if opened.next_frame < opened.frames.stop:
-            typer.echo(f"Note: tracking stopped at frame {opened.next_frame}.", err=True)
-
-
-@commands.command()
 def evaluate(
     project: ProjectPath,
     truth: Annotated[Path, Option(metavar="gt.txt", help="Ground truth in MOTChallenge form.")],
@@ -181,19 +137,3 @@ def settings() -> None:
         typer.echo(
             f"{name}={shown}  ({Settings.allowed(name)})\n    {wording.name}. {wording.help}"
         )
-
-
-def main() -> None:
-    words = sys.argv[1:]
-    if words == ["--version"]:
-        from importlib.metadata import version
-
-        typer.echo(f"Covey {version('covey')}")
-        return
-    names = {c.callback.__name__ for c in commands.registered_commands if c.callback}
-    if not words or not (words[0] in names or words[0].startswith("-")):
-        words = ["window", *words]
-    try:
-        commands(words, prog_name="covey")
-    except (CoveyError, OSError) as error:
-        sys.exit(f"covey: {error}")

@@ -1,0 +1,34 @@
+"""Teaching the detector."""
+
+import numpy as np
+
+from covey.core.boxes import Box
+from covey.core.detection.blank import check_not_blank
+from covey.core.project.actions.checks import checked_box
+from covey.core.project.edits import Action, Example, ForgetExample
+from covey.core.project.project import Project
+from covey.core.project.rows import END
+
+
+def add_example(frame: int, picture: np.ndarray, box: Box) -> Action:
+    """A box on a frame's picture shows an animal."""
+    box = checked_box(box, (picture.shape[1], picture.shape[0]))
+    check_not_blank(picture, box)
+    return Action(label="Add an example", frame=frame, edits=(Example(frame=frame, box=box),))
+
+
+def remove_example(example: Example) -> Action:
+    forget = ForgetExample(example=example)
+    return Action(label="Remove an example", frame=example.frame, edits=(forget,))
+
+
+def deny(project: Project, frame: int, box: Box, animal: int | None = None) -> Action:
+    """What is in a box is not an animal. If it has a track, that goes too."""
+    draft = project.draft()
+    for example in project.examples:
+        if (example.frame, example.box) == (frame, box):
+            draft.add(ForgetExample(example=example))
+    draft.add(Example(frame=frame, box=checked_box(box, project.size_wh), is_animal=False))
+    if animal:
+        draft.erase(animal, 0, END, growing_at=project.next_frame)
+    return draft.action("Mark as not an animal", frame)
