@@ -2,6 +2,7 @@
 
 from dataclasses import astuple, dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
@@ -48,8 +49,18 @@ class Scores:
         return dict(zip(names, astuple(self), strict=True))
 
 
+class Switch(NamedTuple):
+    """A true animal that was last matched to one identity is now matched to another."""
+
+    last_frame: int
+    frame: int
+    was: int
+    animal: int
+
+
 @dataclass(frozen=True)
 class _Frame:
+    number: int
     true_ids: np.ndarray
     found_ids: np.ndarray
     similarity: np.ndarray
@@ -88,17 +99,26 @@ def evaluate(found: np.ndarray, truth: np.ndarray, body_px: float | None = None)
         together[np.ix_(frame.true_ids, frame.found_ids)] += frame.similarity >= MATCH
     identified = together[linear_sum_assignment(-together)].sum()
     return Scores(
-        mota=float(100 * (2 * matched - found_total - switches) / true_total),
+        mota=float(100 * (2 * matched - found_total - len(switches)) / true_total),
         motp=float(100 * overlap / max(matched, 1)),
         recall=float(100 * matched / true_total),
         precision=float(100 * matched / max(found_total, 1)),
         mostly_tracked=float(100 * np.mean(coverage > 0.8)),
         mostly_lost=float(100 * np.mean(coverage < 0.2)),
-        switches=switches,
+        switches=len(switches),
         idf1=float(200 * identified / (true_total + found_total)),
         hota=100 * _hota(frames, true_counts, found_counts),
         tracks=len(np.unique(found["animal"])),
     )
+
+
+def find_switches(
+    found: np.ndarray, truth: np.ndarray, body_px: float | None = None
+) -> list[Switch]:
+    """The identity switches that `evaluate` counts."""
+    animals = np.unique(found["animal"]).tolist()
+    switches = _clear(_frames(found, truth, body_px), len(np.unique(truth["animal"])))[2]
+    return [s._replace(was=animals[s.was], animal=animals[s.animal]) for s in switches]
 
 
 def _frames(found: np.ndarray, truth: np.ndarray, body_px: float | None) -> list[_Frame]:
@@ -110,7 +130,7 @@ def _frames(found: np.ndarray, truth: np.ndarray, body_px: float | None) -> list
         return np.split(rows, np.searchsorted(rows["frame"], numbers[1:]))
 
     frames = []
-    for true, ours in zip(by_frame(truth), by_frame(found), strict=True):
+    for number, true, ours in zip(numbers.tolist(), by_frame(truth), by_frame(found), strict=True):
         if body_px:
             offsets = centres_xy(true["box"])[:, None] - centres_xy(ours["box"])
             similarity = (1 - np.linalg.norm(offsets, axis=2) / body_px).clip(0)
@@ -121,13 +141,14 @@ def _frames(found: np.ndarray, truth: np.ndarray, body_px: float | None) -> list
         i, j = linear_sum_assignment(-similarity)
         kept[j[~known[i] & (similarity[i, j] >= (EPSILON if body_px else MATCH))]] = False
         similarity = similarity[known][:, kept]
-        frames.append(_Frame(true["animal"][known], ours["animal"][kept], similarity))
+        frames.append(_Frame(number, true["animal"][known], ours["animal"][kept], similarity))
     return frames
 
 
-def _clear(frames: list[_Frame], true_tracks: int) -> tuple[np.ndarray, float, int]:
+def _clear(frames: list[_Frame], true_tracks: int) -> tuple[np.ndarray, float, list[Switch]]:
     """Matches per true track, their total similarity, and the identity switches."""
-    hits, overlap, switches = np.zeros(true_tracks), 0.0, 0
+    hits, overlap, switches = np.zeros(true_tracks), 0.0, []
+    latest_frame = np.zeros(true_tracks, int)
     latest, on_last_frame = np.full(true_tracks, -1), np.full(true_tracks, -1)
     for frame in frames:
         if not frame.similarity.size:
@@ -137,7 +158,10 @@ def _clear(frames: list[_Frame], true_tracks: int) -> tuple[np.ndarray, float, i
         i, j = linear_sum_assignment(-gain)
         i, j = i[gain[i, j] > 0], j[gain[i, j] > 0]
         true, found = frame.true_ids[i], frame.found_ids[j]
-        switches += int(np.sum((latest[true] >= 0) & (latest[true] != found)))
+        for n in np.flatnonzero((latest[true] >= 0) & (latest[true] != found)):
+            since, was = int(latest_frame[true[n]]), int(latest[true[n]])
+            switches.append(Switch(since, frame.number, was, int(found[n])))
+        latest_frame[true] = frame.number
         hits[true] += 1
         overlap += frame.similarity[i, j].sum()
         on_last_frame[:] = -1

@@ -52,6 +52,18 @@ class CameraMove(NamedTuple):
     is_cut: bool
 
 
+class NearMiss(NamedTuple):
+    """Something without a track that the detector scored close to an animal."""
+
+    frame: int
+    x: float
+    y: float
+    w: float
+    h: float
+    margin: float
+    """Its score less the threshold."""
+
+
 @dataclass
 class Clues:
     """Looks and encounters, and what the live pass has learnt about frames already stored."""
@@ -61,6 +73,7 @@ class Clues:
     renamings: list[Renaming] = field(default_factory=list)
     turnings: list[Turning] = field(default_factory=list)
     camera: list[CameraMove] = field(default_factory=list)
+    near_misses: list[NearMiss] = field(default_factory=list)
 
     def extend(self, other: "Clues") -> None:
         self.looks += other.looks
@@ -68,3 +81,4 @@ class Clues:
         self.renamings += other.renamings
         self.turnings += other.turnings
         self.camera += other.camera
+        self.near_misses += other.near_misses

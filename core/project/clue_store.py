@@ -1,4 +1,4 @@
-"""The looks and encounters that the whole-video pass decides from."""
+"""The clues that the whole-video pass and the review decide from."""
 
 import numpy as np
 
@@ -19,6 +19,9 @@ class ClueStore:
         with self._database.transaction() as connection:
             connection.executemany("INSERT INTO looks VALUES (?, ?, ?, ?)", looks)
             connection.executemany("INSERT INTO encounters VALUES (?, ?, ?, ?)", clues.encounters)
+            connection.executemany(
+                "INSERT INTO near_misses VALUES (?, ?, ?, ?, ?, ?)", clues.near_misses
+            )
 
     def looks(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
         """Every look's fragment, start, stop and vector, in time order."""
@@ -32,7 +35,13 @@ class ClueStore:
     def encounters(self) -> list[Encounter]:
         return [Encounter(*row) for row in self._database.query("SELECT * FROM encounters")]
 
+    def near_misses(self) -> np.ndarray:
+        """Rows of ``frame, x, y, w, h, margin``, in time order."""
+        found = self._database.query("SELECT * FROM near_misses ORDER BY frame")
+        return np.array(found, float).reshape(-1, 6)
+
     def drop_from(self, frame: int) -> None:
         with self._database.transaction() as connection:
             connection.execute("DELETE FROM looks WHERE stop > ?", [frame])
-            connection.execute("DELETE FROM encounters WHERE frame >= ?", [frame])
+            for table in ("encounters", "near_misses"):
+                connection.execute(f"DELETE FROM {table} WHERE frame >= ?", [frame])

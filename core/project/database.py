@@ -27,6 +27,7 @@ SCHEMA = (
         PRIMARY KEY (fragment, start)) WITHOUT ROWID""",
     "CREATE TABLE looks (fragment INTEGER, start INTEGER, stop INTEGER, vector BLOB)",
     "CREATE TABLE encounters (frame INTEGER, first INTEGER, second INTEGER, doubt REAL)",
+    "CREATE TABLE near_misses (frame INTEGER, x REAL, y REAL, w REAL, h REAL, margin REAL)",
     """CREATE TABLE camera (
         frame INTEGER PRIMARY KEY, zoom_cos REAL, zoom_sin REAL, x REAL, y REAL, cut INTEGER)""",
     "CREATE TABLE boxes (frame INTEGER, bridge INTEGER, rows BLOB)",

@@ -15,6 +15,7 @@ AFFECTED = {
     "settings": "frame >= :frame",
     "looks": "stop > :frame",
     "encounters": "frame >= :frame",
+    "near_misses": "frame >= :frame",
     "fragments": "true",
     "identities": "true",
     "facts": "name IN ('next_frame', 'census', 'fixed_until')",

@@ -34,6 +34,10 @@ def _to_version_2(connection: sqlite3.Connection) -> None:
         for table in ("boxes", "identities"):
             connection.execute(f"DROP TABLE old_{table}")
         connection.execute(f"CREATE INDEX by_frame{end} ON boxes{end} (frame)")
+        connection.execute(
+            f"""CREATE TABLE near_misses{end} (
+                frame INTEGER, x REAL, y REAL, w REAL, h REAL, margin REAL)"""
+        )
 
     drawn: list[dict[str, Any]] = []
     for key, text in connection.execute("SELECT id, json FROM history ORDER BY id").fetchall():

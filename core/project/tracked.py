@@ -141,7 +141,9 @@ class TrackedBoxes:
         found = self._database.query(
             f"SELECT fragment << 32 | start, animal FROM identities{self._ending} ORDER BY 1"
         )
-        return np.ascontiguousarray(np.array(found, np.int64).reshape(-1, 2).T)
+        keys, animals = np.array(found, np.int64).reshape(-1, 2).T
+        is_news = (np.diff(keys >> 32, prepend=-1) != 0) | (np.diff(animals, prepend=-1) != 0)
+        return np.array([keys[is_news], animals[is_news]])
 
     @cached_property
     def _spans(self) -> np.ndarray:

@@ -4,13 +4,16 @@ import time
 
 import numpy as np
 
-from covey.core.identity.clues import Clues
+from covey.core.boxes import shared_area, suppress_overlaps
+from covey.core.identity.clues import Clues, NearMiss
 from covey.core.project import ROW, Project
 from covey.core.project.rows import END
 from covey.core.settings import Settings
 from covey.core.tracking.results import FrameResult
 
 STORE_EVERY_S = 0.2
+NEAR_MISS_EVERY_S, NEAR_MISS_MARGIN, MOST_NEAR_MISSES = 0.25, -0.5, 20
+TAKEN_SHARE = 0.6  # of a candidate; with more of it in a tracked box, it is part of that animal
 
 
 class Recorder:
@@ -20,6 +23,7 @@ class Recorder:
         self._project = project
         self._settings = next(reversed(project.settings_history().values()), None)
         self._next_frame = project.next_frame
+        self._sample_from, self._sample_every = 0.0, NEAR_MISS_EVERY_S * project.footage.fps
         self._begin()
 
     def _begin(self) -> None:
@@ -34,6 +38,9 @@ class Recorder:
             self._rows = [rows[rows["frame"] < result.revised_from] for rows in self._rows]
         self._rows += [result.earlier_rows, result.rows]
         self._clues.extend(result.clues)
+        if result.frame >= self._sample_from and len(result.candidates):
+            self._clues.near_misses += _near_misses(result, settings)
+            self._sample_from = result.frame + self._sample_every
         self._next_frame = result.frame + 1
         if settings != self._settings:
             self._used[result.frame] = self._settings = settings
@@ -50,3 +57,12 @@ class Recorder:
             self._replacing_from,
         )
         self._begin()
+
+
+def _near_misses(result: FrameResult, settings: Settings) -> list[NearMiss]:
+    found = result.candidates.take(result.candidates.scores > settings.threshold + NEAR_MISS_MARGIN)
+    taken = shared_area(found.boxes, result.rows["box"]).max(1, initial=0)
+    found = found.take(taken < TAKEN_SHARE * found.boxes[:, 2:].prod(1))
+    found = found.take(suppress_overlaps(found.boxes, found.scores, TAKEN_SHARE)[:MOST_NEAR_MISSES])
+    table = np.column_stack([found.boxes, found.scores - settings.threshold])
+    return [NearMiss(result.frame, *values) for values in table.tolist()]
