@@ -13,7 +13,6 @@ from covey.core.identity.pieces import MOST_DOUBT, Links, Pieces, Stage
 from covey.core.identity.search import IdentitySearch
 from covey.core.project import Project
 from covey.core.project.cover import Cover, keys_of
-from covey.core.project.edits import State
 from covey.core.project.overlay import Overlay
 
 # Seen from the side, an animal's look changes with its pose and its ground for long spells.
@@ -105,8 +104,7 @@ class _VouchedLinks(Links):
 
 def _vouched_links(pieces: Pieces, overlay: Overlay) -> set[tuple[int | None, int | None]]:
     """The steps from piece to piece that lie where a person has checked or made the track."""
-    covers = [overlay.marks[State.LINKED], overlay.marks[State.VERIFIED], overlay.laid.cover]
-    said = Cover.of(np.concatenate([cover.runs for cover in covers]))
+    said = overlay.vouched
     vouched: set[tuple[int | None, int | None]] = set()
     for animal in np.intersect1d(said.runs[:, 0], pieces.animal):
         own = np.flatnonzero(pieces.animal == animal)

@@ -10,6 +10,7 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
@@ -26,6 +27,17 @@ MOST_ROUNDS = 6
 STRONGEST_LOOKS = 20.0  # however sure they seem, light, cover or posture may be the cause
 LEAST_GAIN = 1e-6
 NO_MOVE = (-np.inf, 0, END)
+
+
+class Call(NamedTuple):
+    """Two identities could be exchanged from `frame` up to `until`. `other` is 0 for a new one."""
+
+    frame: int
+    animal: int
+    other: int
+    margin: float
+    """By how much, in log likelihood, things as they are beat that."""
+    until: int
 
 
 @dataclass
@@ -89,6 +101,17 @@ class IdentitySearch:
             yield 0.8 * admitted / count
         self._improve(range(count))
 
+    def weigh(self) -> list[Call]:
+        """Instead of searching, weigh each exchange against the identities as they are given."""
+        for piece, animal in enumerate(self._given):
+            self._append(animal, piece)
+        calls = []
+        for piece, (animal, frame) in enumerate(zip(self._given, self._start, strict=True)):
+            for other in self._others(piece):
+                gain, _, until = self._best_with(animal, other, frame)
+                calls.append(Call(frame, animal, other * (other != self._spare), -gain, until))
+        return calls
+
     def _append(self, animal: int, piece: int) -> None:
         chain = self._chains[animal]
         chain.pieces.append(piece)
@@ -121,12 +144,17 @@ class IdentitySearch:
     def _best_move(self, piece: int) -> tuple[float, int, int]:
         """The gain of the best exchange that begins with this piece, with whom, and until when."""
         animal, frame = self.animals[piece], self._start[piece]
+        moves = (self._best_with(animal, other, frame) for other in self._others(piece))
+        return max(moves, default=NO_MOVE)
+
+    def _others(self, piece: int) -> list[int]:
+        """The identities that this piece could have instead."""
+        if self._start[piece] < self._links.stage.fixed_until:
+            return []
         others = [self.animals[rival] for rival in self._rivals.get(piece, ())]
         if self._links.opens(piece):
-            others += self._absent_at(frame, piece)
-        if frame < self._links.stage.fixed_until:
-            others = []
-        return max((self._best_with(animal, other, frame) for other in others), default=NO_MOVE)
+            others += self._absent_at(self._start[piece], piece)
+        return others
 
     def _best_with(self, animal: int, other: int, frame: int) -> tuple[float, int, int]:
         limit = min(self._next_lock(animal, frame), self._next_lock(other, frame))

@@ -32,6 +32,10 @@ class Cover:
             np.column_stack([np.delete(starts, joined + 1), np.delete(stops, joined)]).ravel()
         )
 
+    @classmethod
+    def union(cls, *covers: "Cover") -> "Cover":
+        return cls.of(np.concatenate([cover.runs for cover in covers]))
+
     @property
     def runs(self) -> np.ndarray:
         """Rows of ``owner, start, stop``, sorted."""

@@ -82,6 +82,11 @@ class Overlay:
     def renaming(self) -> Renaming:
         return Renaming(self.pins, self.made_up_animals)
 
+    @property
+    def vouched(self) -> Cover:
+        """Where a person has checked or made an animal's track, so that it is one animal."""
+        return Cover.union(self.marks[State.LINKED], self.marks[State.VERIFIED], self.laid.cover)
+
     def apply(self, tracked: np.ndarray, start: int, stop: int) -> np.ndarray:
         """The corrected rows of these frames, sorted by frame and animal."""
         frames = tracked["frame"]

@@ -1,0 +1,1 @@
+"""Following one animal both ways from a box that a person drew."""
