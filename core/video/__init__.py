@@ -1,18 +1,55 @@
-"""Frame-exact reading of video files and image folders."""
+"""Frame-exact reading of video files, image folders and TIFF stacks."""
 
+import os
+from collections.abc import Sequence
 from pathlib import Path
 
 from covey.core.errors import CoveyError
+from covey.core.video.chapters import chapters_of
 from covey.core.video.container import VideoFile
-from covey.core.video.folder import ImageFolder
+from covey.core.video.folder import ImageFolder, images_in
+from covey.core.video.index import FrameIndex
+from covey.core.video.joined import JoinedVideo
 from covey.core.video.source import Video
+from covey.core.video.stack import TIFF_SUFFIXES, TiffStack, is_stack
 
-__all__ = ["Video", "open_video"]
+__all__ = ["Source", "Video", "files_of", "open_video"]
+
+Source = Path | str | Sequence[Path | str]
+"""One file or folder, or the files of one recording in order."""
 
 
-def open_video(path: Path | str) -> Video:
-    """Open a video file or a folder of images. Each thread needs a reader of its own."""
-    path = Path(path)
+def files_of(source: Source) -> list[Path]:
+    """What a source stands for. A lone GoPro chapter brings the others; a list is kept as it is."""
+    if isinstance(source, str | os.PathLike):
+        return chapters_of(Path(source))
+    return [Path(path) for path in source]
+
+
+def open_video(source: Source, indexes: Sequence[FrameIndex | None] = ()) -> Video:
+    """Open a recording. Each thread needs a reader of its own.
+
+    `indexes` from an earlier opening save reading the files through again.
+    """
+    paths = files_of(source)
+    if not paths:
+        raise CoveyError("Name at least one video.")
+    if len({path.resolve() for path in paths}) < len(paths):
+        raise CoveyError("The same file is named twice in one recording.")
+    known = indexes if len(indexes) == len(paths) else [None] * len(paths)
+    if len(paths) == 1:
+        return _open_one(paths[0], known[0])
+    return JoinedVideo(map(_open_one, paths, known))
+
+
+def _open_one(path: Path, index: FrameIndex | None) -> Video:
     if not path.exists():
         raise CoveyError(f"{path} does not exist.")
-    return ImageFolder(path) if path.is_dir() else VideoFile(path)
+    if path.is_dir():
+        images = images_in(path)
+        if is_stack(images[0]):
+            return JoinedVideo(map(TiffStack, images), folder=path)
+        return ImageFolder(path, images)
+    if not path.is_file():
+        raise CoveyError(f"{path} is not a file or a folder.")
+    return TiffStack(path) if path.suffix.lower() in TIFF_SUFFIXES else VideoFile(path, index)

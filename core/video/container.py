@@ -1,129 +1,165 @@
 """Video files, through FFmpeg."""
 
-from bisect import bisect_right
+import hashlib
+import os
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from itertools import islice
 from pathlib import Path
 
 import av
 import numpy as np
-from av.video.reformatter import VideoReformatter
 
+from covey.core import limits
 from covey.core.errors import CoveyError
-from covey.core.video.source import ASSUMED_FPS, Video, check_frame
+from covey.core.video.decoding import Numbered, Run
+from covey.core.video.demuxing import DECODER_OPTIONS, Demuxer
+from covey.core.video.index import FrameIndex
+from covey.core.video.indexing import index_file
+from covey.core.video.source import Video, check_frame
+from covey.core.video.upright import Uprighter
 
-TEXT_CODECS = {"ansi", "bintext", "idf", "xbin"}  # FFmpeg will render a text file as a film
+MOST_DECODING_THREADS = 8
+FINGERPRINT_PACKETS = 4  # at each of three places
 
 
 class VideoFile(Video):
     """Frames are numbered by the packets really in the file, not by what its header claims."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, index: FrameIndex | None = None) -> None:
         self.path = path
-        self._converter = VideoReformatter()
-        self._open()
-        try:
-            self._index_packets()
-            self._restart_at(0)
-            first = self._decode(0)
-        except CoveyError:
-            self.close()
-            raise
-        self._coded_wh = first.width, first.height
-        self._quarter_turns = round(first.rotation / 90) % 4
-        self.size_wh = (first.height, first.width) if self._quarter_turns % 2 else self._coded_wh
+        self._demuxer: Demuxer | None = None
+        self._run: Run | None = None
+        self._current: Numbered | None = None
+        self._coming: Numbered | None = None
+        self._position, self._threads = 0, 1
+        self._is_careful, self._is_strict = False, True
+        with self._explained():
+            if index is None or index.file_bytes != path.stat().st_size:
+                index = index_file(path)
+            self._index, self.times_s, self.has_clock = index, index.times_s, index.has_clock
+            first = self._first_picture()
+            self._upright = Uprighter(first, self._opened().stream.sample_aspect_ratio)
+            self.size_wh = self._upright.square_size_wh
+            limits.check_frame_size(*self.size_wh, path)
+
+    def _first_picture(self) -> av.VideoFrame:
+        with suppress(CoveyError):
+            return self._decode(0)[0]
+        self._is_strict = False  # some cameras break a rule of JPEG in every frame
+        self.close()
+        return self._decode(0)[0]
+
+    @property
+    def indexes(self) -> list[FrameIndex | None]:
+        return [self._index]
+
+    @property
+    def stored_size_wh(self) -> tuple[int, int]:
+        return self._upright.stored_size_wh
 
     def read(self, frame: int) -> np.ndarray:
         check_frame(frame, len(self))
-        keyframe = self._keyframes[bisect_right(self._keyframes, frame) - 1]
-        if frame < self._position or keyframe > self._position + 1:
-            self._restart_at(keyframe)
-        rgb = self._converter.reformat(self._decode(frame), *self._coded_wh, format="rgb24")
-        return np.ascontiguousarray(np.rot90(rgb.to_ndarray(), self._quarter_turns))
+        with self._explained():
+            picture, is_damaged = self._decode(frame)
+            if is_damaged:
+                self._check_still_there()
+                self._report_damage(frame)
+            return self._upright(picture, self.size_wh)
 
     def spread(self, count: int, frames: range) -> list[int]:
-        keyframes = [frame for frame in self._keyframes if frame in frames]
+        keyframes = np.union1d(0, self._index.keyframes[:, 0])
+        keyframes = keyframes[(keyframes >= frames.start) & (keyframes < frames.stop)]
         if len(keyframes) < count / 2:
             return super().spread(count, frames)
-        return [keyframes[index] for index in super().spread(count, range(len(keyframes)))]
+        return keyframes[super().spread(count, range(len(keyframes)))].tolist()
+
+    def fingerprint(self) -> str:
+        """Of compressed pictures, so that neither new tags nor another decoder changes it."""
+        digest = hashlib.sha256(str(self._index.packet_bytes).encode())
+        keyframes = self._index.keyframes
+        with self._explained():
+            self._run = None
+            demuxer = self._opened()
+            for row in sorted({0, len(keyframes) // 2, len(keyframes) - 1}):
+                if len(keyframes) and demuxer.seek(*keyframes[row, 1:].tolist()):
+                    for packet in islice(demuxer.packets(), FINGERPRINT_PACKETS):
+                        digest.update(bytes(packet))
+        return digest.hexdigest()
+
+    def favour_seeking(self) -> None:
+        self._threads = min(os.cpu_count() or 1, MOST_DECODING_THREADS)
+        self.close()
 
     def close(self) -> None:
-        self._container.close()
+        if self._demuxer:
+            self._demuxer.close()
+        self._demuxer = self._run = self._current = self._coming = None
 
-    def _open(self) -> None:
-        try:
-            # An absolute path keeps FFmpeg from reading "name:" as a protocol.
-            self._container = av.open(str(self.path.absolute()), metadata_errors="replace")
-        except av.FFmpegError as error:
-            raise CoveyError(f"{self.path} cannot be read as a video: {error.strerror}.") from None
-        streams = self._container.streams.video
-        if not streams or not streams[0].codec_context or streams[0].name in TEXT_CODECS:
-            self.close()
-            raise CoveyError(f"{self.path} holds no video.")
-        self._stream = streams[0]
+    def _opened(self) -> Demuxer:
+        if self._demuxer is None:
+            self._demuxer = Demuxer(self.path)
+            codec = self._demuxer.stream.codec_context
+            codec.options = dict(DECODER_OPTIONS)
+            if codec.name == "mjpeg" and self._is_strict:  # else it leaves old pixels, unreported
+                codec.options["err_detect"] = "explode"
+            # With threads on slices, FFmpeg neither notices nor conceals damage.
+            codec.thread_type = "FRAME"
+            codec.thread_count = 1 if self._is_careful else self._threads
+        return self._demuxer
 
-    def _packets(self) -> Iterator[av.Packet]:
-        with suppress(av.InvalidDataError, av.EOFError):  # a cut-off tail ends the video
-            yield from (packet for packet in self._container.demux(self._stream) if packet.size)
-
-    def _index_packets(self) -> None:
-        packets = [(p.pts, p.dts, p.is_keyframe) for p in self._packets() if not p.is_discard]
-        if not packets:
-            raise CoveyError(f"{self.path} holds no frames.")
-        stamps = [pts for pts, _, _ in packets if pts is not None]
-        # AVI and raw streams stamp B-frames in decoding order, or not at all.
-        reordered_blindly = (
-            self._container.format.name == "avi" and self._stream.codec_context.has_b_frames
-        )
-        self._frame_at: dict[int, int] = {}
-        self._seek_stamps: dict[int, int] = {}
-        if len(set(stamps)) == len(packets) and self._stream.time_base and not reordered_blindly:
-            stamps.sort()
-            self._frame_at = {stamp: frame for frame, stamp in enumerate(stamps)}
-            self.times_s = (np.array(stamps) - stamps[0]) * float(self._stream.time_base)
-            self._seek_stamps = {
-                self._frame_at[pts]: pts
-                for pts, _, is_keyframe in packets
-                if is_keyframe and pts is not None
-            }
-        else:
-            rate = self._stream.guessed_rate or ASSUMED_FPS
-            self.times_s = np.arange(len(packets)) / float(rate)
-        self._keyframes = sorted({0, *self._seek_stamps})
-
-    def _restart_at(self, keyframe: int) -> None:
-        """Decode afresh from a keyframe, or an earlier one where the file seeks past it."""
-        for start in reversed(self._keyframes[: bisect_right(self._keyframes, keyframe)]):
-            if start:
-                self._container.seek(self._seek_stamps[start], stream=self._stream)
-            else:
-                self.close()
-                self._open()
-            self._pictures = self._numbered_pictures()
-            self._coming = next(self._pictures, None)
-            if self._coming and (self._coming[0] <= keyframe or not start):
-                self._position, self._current = keyframe, self._coming[1]
-                return
-        raise CoveyError(f"No frame of {self.path} can be decoded.")
-
-    def _numbered_pictures(self) -> Iterator[tuple[int, av.VideoFrame]]:
-        for count, picture in enumerate(self._decoded_pictures()):
-            if not self._frame_at:
-                yield count, picture
-            elif picture.pts in self._frame_at:
-                yield self._frame_at[picture.pts], picture
-
-    def _decoded_pictures(self) -> Iterator[av.VideoFrame]:
-        for packet in self._packets():
-            with suppress(av.InvalidDataError):
-                yield from self._stream.decode(packet)
-        with suppress(av.InvalidDataError, av.EOFError):
-            yield from self._stream.decode(None)
-
-    def _decode(self, frame: int) -> av.VideoFrame:
-        """A damaged frame repeats the one before, so that later frames keep their numbers."""
-        while self._coming and self._coming[0] <= frame:
-            self._current = self._coming[1]
-            self._coming = next(self._pictures, None)
+    def _decode(self, frame: int) -> tuple[av.VideoFrame, bool]:
+        """The picture, and whether it is damaged. A lost one repeats the one before."""
+        row = self._index.keyframe_before(frame)
+        keyframe = self._index.keyframes[row, 0] if row >= 0 else 0
+        if self._run is None or frame < self._position or keyframe > self._position + 1:
+            self._restart(row, frame)
+        assert self._run
+        self._run.skips_before = 0 if self._is_careful else frame
+        while self._current is None or self._current.frame < frame:
+            self._coming = self._coming or next(self._pictures, None)
+            if self._coming is None or (self._current and self._coming.frame > frame):
+                break
+            self._current, self._coming = self._coming, None
+        if self._current is None:
+            raise CoveyError(f"No frame of {self.path} can be decoded.")
         self._position = frame
-        return self._current
+        is_damaged = self._current.frame != frame or self._current.is_damaged
+        if (is_damaged or self._run.met_damage) and not self._is_careful:
+            # What a decoder makes of damage depends on its threads and on the frames it skipped.
+            self._is_careful = True
+            self.close()
+            return self._decode(frame)
+        return self._current.picture, is_damaged
+
+    def _restart(self, row: int, frame: int) -> None:
+        """From a keyframe, or an earlier one if that is damaged or the file seeks past it."""
+        if frame == 0 and self._demuxer is None:
+            row = -1
+        retreat = 1
+        while True:
+            if row < 0:
+                self.close()
+            self._run = Run(self._opened(), self._index, max(row, -1))
+            self._pictures = self._run.pictures()
+            self._run.skips_before = 0 if self._is_careful else frame
+            first = next(self._pictures, None)
+            self._current, self._coming = None, first
+            if row < 0 or (first and first.frame <= frame and self._run.began_soundly(first)):
+                return
+            row, retreat = row - retreat, retreat * 2
+
+    def _check_still_there(self) -> None:
+        if self.path.stat().st_size < self._index.file_bytes:
+            raise CoveyError(f"{self.path} has become shorter since it was opened.")
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (av.FFmpegError, OSError) as error:
+            self.close()
+            raise CoveyError(f"{self.path} cannot be read: {error.strerror}.") from None
+        except CoveyError:
+            self.close()
+            raise

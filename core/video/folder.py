@@ -1,57 +1,83 @@
 """A folder of images, read as a video."""
 
+import hashlib
+import io
+import os
+import warnings
+from contextlib import suppress
 from pathlib import Path
 
 import cv2
 import numpy as np
 from natsort import natsorted, ns
 
+from covey.core import limits
 from covey.core.errors import CoveyError
-from covey.core.video.source import ASSUMED_FPS, Video, check_frame
+from covey.core.video.stills import Stills
 
 IMAGE_SUFFIXES = {".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
 
 
-class ImageFolder(Video):
-    """The folder's images in natural order, so that img2 comes before img10."""
+def images_in(folder: Path) -> list[Path]:
+    """In natural order, so that img2 comes before img10."""
+    try:
+        names = os.listdir(folder)  # noqa: PTH208 (names sort much faster than paths)
+    except OSError as error:
+        raise CoveyError(f"{folder} cannot be read: {error.strerror}.") from None
+    endings = tuple(IMAGE_SUFFIXES)
+    images = [name for name in names if name.lower().endswith(endings) and name[0] != "."]
+    if not images:
+        raise CoveyError(f"The folder {folder} holds no images.")
+    return [folder / name for name in natsorted(sorted(images), alg=ns.IGNORECASE)]
 
-    has_clock = False
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        images = (
-            file
-            for file in path.iterdir()
-            if file.suffix.lower() in IMAGE_SUFFIXES and not file.name.startswith(".")
-        )
-        self._files = natsorted(images, key=lambda file: file.name, alg=ns.IGNORECASE)
-        if not self._files:
-            raise CoveyError(f"The folder {path} holds no images.")
-        self.times_s = np.arange(len(self._files)) / ASSUMED_FPS
-        first = self._decode(0)
-        self.size_wh = first.shape[1], first.shape[0]
-        # A 12-bit camera fills only the darkest sixteenth of a 16-bit file.
-        self._white = 2 ** max(8, int(first.max()).bit_length()) - 1
+class ImageFolder(Stills):
+    """One image a frame."""
 
-    def read(self, frame: int) -> np.ndarray:
-        check_frame(frame, len(self))
-        picture = self._decode(frame)
-        if picture.shape[1::-1] != self.size_wh:
-            raise CoveyError(f"{self._files[frame]} differs in size from the folder's first image.")
-        if picture.dtype != np.uint8:
-            picture = cv2.convertScaleAbs(picture, alpha=255 / self._white)
-        return cv2.cvtColor(picture, cv2.COLOR_BGR2RGB)
+    def __init__(self, path: Path, images: list[Path]) -> None:
+        self.path, self._files = path, images
+        super().__init__(len(images))
+
+    def fingerprint(self) -> str:
+        digest = hashlib.sha256()
+        for frame in self.spread(3, range(len(self))):
+            digest.update(self._bytes(frame))
+        return digest.hexdigest()
 
     def close(self) -> None:
         """No file stays open."""
 
-    def _decode(self, frame: int) -> np.ndarray:
-        file = self._files[frame]
+    def _name(self, frame: int) -> str:
+        return str(self._files[frame])
+
+    def _bytes(self, frame: int) -> bytes:
         try:
-            data = np.fromfile(file, np.uint8)
+            return self._files[frame].read_bytes()
         except OSError as error:
-            raise CoveyError(f"{file} cannot be read: {error.strerror}.") from None
-        picture = cv2.imdecode(data, cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH) if data.size else None
-        if picture is None:
-            raise CoveyError(f"{file} is damaged or is not an image.")
-        return picture
+            raise CoveyError(f"{self._files[frame]} cannot be read: {error.strerror}.") from None
+
+    def _decode(self, frame: int) -> np.ndarray | None:
+        data = self._bytes(frame)
+        _check_stated_size(data, self._files[frame])
+        with suppress(cv2.error):
+            flags = cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH
+            picture = cv2.imdecode(np.frombuffer(data, np.uint8), flags)
+            if picture is not None:
+                return picture if picture.ndim == 2 else cv2.cvtColor(picture, cv2.COLOR_BGR2RGB)
+        return None
+
+
+def _check_stated_size(data: bytes, file: Path) -> None:
+    """OpenCV cannot read a header alone, and a small file can unpack to gigabytes."""
+    from PIL import Image
+
+    try:
+        with warnings.catch_warnings(action="ignore"), Image.open(io.BytesIO(data)) as image:
+            limits.check_frame_size(*image.size, file)
+    except Image.DecompressionBombError:
+        raise CoveyError(
+            f"{file} is larger than the {limits.MOST_FRAME_PIXELS // 10**6} megapixels that "
+            "Covey reads."
+        ) from None
+    except (OSError, ValueError, SyntaxError):
+        pass  # whether it is damaged is for OpenCV to say

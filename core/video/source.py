@@ -2,18 +2,22 @@
 
 from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
 from covey.core.errors import CoveyError
+from covey.core.video.timing import mean_fps
 
-ASSUMED_FPS = 25.0  # for sources that carry no times
+if TYPE_CHECKING:
+    from covey.core.video.index import FrameIndex
+
 READ_AHEAD_FRAMES = 6
+SLOWEST_PACE_FPS = 5.0
 
 
 def check_frame(frame: int, frame_count: int) -> None:
@@ -22,28 +26,58 @@ def check_frame(frame: int, frame_count: int) -> None:
 
 
 class Video(ABC):
-    """Numbered, upright RGB pictures. Frame N is the same however it is reached."""
+    """Numbered, upright RGB pictures with square pixels. Frame N is the same however reached."""
 
     path: Path
+    """The file or folder; the first, if there are several."""
     size_wh: tuple[int, int]
     times_s: np.ndarray
     has_clock: bool = True
     """False where `times_s` only assumes a rate."""
+    on_damage: Callable[[int], None] | None = None
+    """Is told each frame that `read` finds damaged, on the thread that reads."""
 
     @abstractmethod
     def read(self, frame: int) -> np.ndarray:
         """The picture, ``(height, width, 3)`` uint8. Reading forwards is fastest."""
 
     @abstractmethod
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Let go of the files. A later `read` opens them again."""
+
+    @abstractmethod
+    def fingerprint(self) -> str:
+        """A quick digest of some of the content, which renaming or copying leaves alone."""
+
+    @property
+    def paths(self) -> list[Path]:
+        """What `open_video` needs to open it again."""
+        return [self.path]
+
+    @property
+    def indexes(self) -> list["FrameIndex | None"]:
+        """One for each of `paths`, to make opening it again quick."""
+        return [None]
+
+    @property
+    def stored_size_wh(self) -> tuple[int, int]:
+        """The upright size before pixels are made square, which is what most other tools use."""
+        return self.size_wh
+
+    def favour_seeking(self) -> None:  # noqa: B027
+        """Spend every core on reaching a frame soon, as suits a person who is waiting."""
 
     def __len__(self) -> int:
         return len(self.times_s)
 
     @property
     def fps(self) -> float:
-        span_s = self.times_s[-1] - self.times_s[0]
-        return float((len(self) - 1) / span_s) if span_s > 0 else ASSUMED_FPS
+        return mean_fps(self.times_s)
+
+    @property
+    def pace_fps(self) -> float:
+        """The rate to track and play at: in a time-lapse, "a second" must still be some frames."""
+        return max(self.fps, SLOWEST_PACE_FPS)
 
     def spread(self, count: int, frames: range) -> list[int]:
         """About `count` frames spread over a range, preferring those that are cheap to reach."""
@@ -59,6 +93,10 @@ class Video(ABC):
                 picture = ahead.popleft().result()
                 ahead.extend(decoder.submit(self.read, n) for n in islice(waiting, 1))
                 yield frame, picture
+
+    def _report_damage(self, frame: int) -> None:
+        if self.on_damage:
+            self.on_damage(frame)
 
     def __enter__(self) -> Self:
         return self
