@@ -4,7 +4,7 @@ import json
 import os
 import sqlite3
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -33,39 +33,89 @@ SCHEMA = (
     "CREATE TABLE boxes (frame INTEGER, bridge INTEGER, rows BLOB)",
     "CREATE INDEX by_frame ON boxes (frame)",
 )
+CAUSES = {
+    "SQLITE_BUSY": "is open in another Covey; close it there first",
+    "SQLITE_NOTADB": "is not a Covey project",
+    "SQLITE_CORRUPT": "is damaged; use a copy of it, if you have one",
+    "SQLITE_CANTOPEN": "cannot be opened or created; check that its folder exists and is writable",
+    "SQLITE_READONLY": "is read-only; copy it to a folder of your own to change it",
+    "SQLITE_FULL": "cannot be saved because the disk is full. Earlier work is safe; "
+    "free some space, then carry on",
+    "SQLITE_IOERR": "cannot be read or saved: the disk may be full or disconnected. "
+    "Earlier work is safe; check the disk, then carry on",
+}
+
+
+def is_vacant(path: Path) -> bool:
+    """Whether nothing is there, but perhaps what a kill left of a project that was being made."""
+    if path.with_name(path.name + "-journal").exists() and path.is_file():
+        with suppress(sqlite3.Error), closing(sqlite3.connect(path, timeout=0)) as connection:
+            connection.execute("PRAGMA user_version")  # takes back a commit that was cut short
+    return not path.exists() or (path.is_file() and not path.stat().st_size)
 
 
 class Database:
-    """One connection, shared between threads, that locks other programs out while open."""
+    """One connection, shared between threads, that locks other programs out while open.
+
+    A `new` one gets its schema in its first transaction, so it appears whole or not at all.
+    """
 
     def __init__(self, path: Path, *, new: bool) -> None:
         self.path = path
         self.lock = threading.RLock()
+        self.on_rollback: Callable[[], None] = lambda: None
+        """Is called after a failed transaction, so that memory can be set back as the file was."""
+        self._place, self._is_unborn = path.absolute(), new
+        if new and not is_vacant(path):
+            raise self._taken()
+        if not new:
+            self._refuse_without_touching()
         with self._explained():
             self._connection = sqlite3.connect(
-                path, timeout=0.2, isolation_level=None, check_same_thread=False
+                self._place, timeout=0.2, isolation_level=None, check_same_thread=False
             )
         try:
-            self._prepare(new)
+            self.query("PRAGMA locking_mode = EXCLUSIVE")
+            if not new:
+                self._prepare()
         except CoveyError:
             self._connection.close()
             raise
 
-    def _prepare(self, new: bool) -> None:
-        self.query("PRAGMA locking_mode = EXCLUSIVE")
-        if new:
-            with self.transaction() as connection:
-                for statement in SCHEMA:
-                    connection.execute(statement)
-        elif self.query("PRAGMA application_id") != [(APPLICATION_ID,)]:
+    def _taken(self) -> CoveyError:
+        return CoveyError(f"{self.path} already exists; carry on with it, or choose another name.")
+
+    def _refuse_without_touching(self) -> None:
+        """An ordinary connection would fold another program's journal into its file."""
+        if is_vacant(self.path):
+            raise CoveyError(f"{self.path} is empty; start again from the video.")
+        address = f"{self._place.as_uri()}?immutable=1"
+        with suppress(sqlite3.Error), closing(sqlite3.connect(address, uri=True)) as connection:
+            self._version(connection)
+
+    def _version(self, connection: sqlite3.Connection) -> int:
+        if connection.execute("PRAGMA application_id").fetchall() != [(APPLICATION_ID,)]:
             raise CoveyError(f"{self.path} is not a Covey project.")
-        elif self.query("PRAGMA user_version")[0][0] > FORMAT_VERSION:
+        [(version,)] = connection.execute("PRAGMA user_version").fetchall()
+        if version > FORMAT_VERSION:
             raise CoveyError(f"{self.path} was saved by a newer Covey; update Covey to open it.")
-        elif self.query("PRAGMA user_version")[0][0] < FORMAT_VERSION:
-            self._migrate()
-        with suppress(CoveyError):  # a read-only project can still be viewed and exported
-            self.query("PRAGMA journal_mode = WAL")
-        self.query("PRAGMA synchronous = NORMAL")
+        return int(version)
+
+    def _prepare(self) -> None:
+        with self._explained():
+            if self._version(self._connection) < FORMAT_VERSION:
+                self._migrate()
+        self._start_log()
+
+    def _start_log(self) -> None:
+        with self._explained():
+            try:
+                self._connection.execute("PRAGMA journal_mode = WAL").fetchall()
+            except sqlite3.OperationalError as error:
+                # On a read-only or full disk, a project can still be viewed and exported.
+                if error.sqlite_errorname == "SQLITE_BUSY":
+                    raise
+            self._connection.execute("PRAGMA synchronous = NORMAL")
 
     def _migrate(self) -> None:
         if not (os.access(self.path, os.W_OK) and os.access(self.path.parent, os.W_OK)):
@@ -93,16 +143,52 @@ class Database:
             if self._connection.in_transaction:
                 yield self._connection
                 return
-            with self._connection:
+            if not self._place.exists():
+                raise CoveyError(
+                    f"{self.path} has been moved or deleted, so nothing more can be saved; "
+                    "put it back, or open it from its new place."
+                )
+            with self._birth() if self._is_unborn else self._watched(), self._connection:
                 self._connection.execute("BEGIN IMMEDIATE")
+                if self._is_unborn:
+                    self._lay_schema()
                 yield self._connection
+
+    @contextmanager
+    def _watched(self) -> Iterator[None]:
+        try:
+            yield
+        except BaseException:
+            with suppress(CoveyError):
+                self.on_rollback()
+            raise
+
+    def _lay_schema(self) -> None:
+        if self.query("SELECT 1 FROM sqlite_master"):  # another Covey got there first
+            raise self._taken()
+        for statement in SCHEMA:
+            self._connection.execute(statement)
+
+    @contextmanager
+    def _birth(self) -> Iterator[None]:
+        try:
+            yield
+        except BaseException as error:
+            self._connection.close()
+            is_anothers = getattr(error, "sqlite_errorname", "") == "SQLITE_BUSY"
+            if not is_anothers and is_vacant(self._place):
+                self._place.unlink(missing_ok=True)
+            raise
+        self._is_unborn = False
+        self._start_log()
 
     def fact(self, name: str) -> Any:
         found = self.query("SELECT json FROM facts WHERE name = ?", [name])
         return json.loads(found[0][0]) if found else None
 
     def set_fact(self, name: str, value: Any) -> None:
-        self.query("REPLACE INTO facts VALUES (?, ?)", [name, json.dumps(value)])
+        with self.transaction() as connection:
+            connection.execute("REPLACE INTO facts VALUES (?, ?)", [name, json.dumps(value)])
 
     def close(self) -> None:
         with self.lock:
@@ -116,9 +202,6 @@ class Database:
         try:
             yield
         except sqlite3.DatabaseError as error:
-            causes = {
-                "SQLITE_BUSY": "is open in another Covey; close it there first",
-                "SQLITE_NOTADB": "is not a Covey project",
-            }
-            cause = causes.get(getattr(error, "sqlite_errorname", ""), f"cannot be used: {error}")
+            kind = "_".join(getattr(error, "sqlite_errorname", "").split("_")[:2])
+            cause = CAUSES.get(kind, f"cannot be used: {error}")
             raise CoveyError(f"{self.path} {cause}.") from error

@@ -2,13 +2,16 @@
 
 import hashlib
 import os
+from contextlib import suppress
 from pathlib import Path
 
 from platformdirs import user_data_path
 
 from covey.core import PROJECT_SUFFIX
+from covey.core.errors import CoveyError
+from covey.core.project.database import is_vacant
 from covey.core.project.project import Project
-from covey.core.video import open_video
+from covey.core.video import Source, files_of, open_video
 
 
 def default_project_path(video: Path) -> Path:
@@ -24,29 +27,30 @@ def default_project_path(video: Path) -> Path:
     return folder / name
 
 
-def open_or_create(path: Path) -> Project:
-    """Open a project, or the latest one for a video, which is started if there is none."""
-    if path.suffix.lower() == PROJECT_SUFFIX:
-        return Project.open(path)
-    with open_video(path) as video:
-        *taken, free = _places(path)
-        for place in reversed(taken):
-            project = Project.open(place)
-            if project.video_path == path.resolve() and project.footage.fits(video):
+def open_or_create(source: Source) -> Project:
+    """Open a project, or the latest one for a recording, which is started if there is none."""
+    paths = files_of(source)
+    if len(paths) == 1 and paths[0].suffix.lower() == PROJECT_SUFFIX:
+        return Project.open(paths[0])
+    for place in reversed(_places(paths[0])[:-1] if paths[0].exists() else []):
+        project = Project.open(place)
+        if project.footage.paths == [path.resolve() for path in paths]:
+            with suppress(CoveyError):
+                project.footage.open_at(paths).close()
                 return project
-            project.close()  # it is for another video of the same name
-        return Project.create(free, video)
+        project.close()
+    return create_another(paths)
 
 
-def create_another(path: Path) -> Project:
-    """A new project for a video, beside any that it has."""
-    with open_video(path) as video:
-        return Project.create(_places(path)[-1], video)
+def create_another(source: Source) -> Project:
+    """A new project for a recording, beside any that it has."""
+    with open_video(source) as video:
+        return Project.create(_places(video.path)[-1], video)
 
 
 def _places(video: Path) -> list[Path]:
     """The projects of this video's name, and then the next name free."""
     places = [default_project_path(video)]
-    while places[-1].exists():
+    while not is_vacant(places[-1]):
         places.append(places[0].with_stem(f"{places[0].stem}-{len(places) + 1}"))
     return places

@@ -21,6 +21,13 @@ def in_recording_order(paths: Iterable[Path]) -> list[Path]:
     return natsorted(paths, lambda p: (str(p.parent), *_take_and_chapter(p)), alg=ns.IGNORECASE)
 
 
+def as_meant(paths: list[Path]) -> list[Path]:
+    """The order as typed, unless that is merely the alphabetical one that a wildcard gives."""
+    names = [str(path) for path in paths]
+    is_alphabetical = names in (sorted(names), sorted(names, key=str.casefold))
+    return in_recording_order(paths) if is_alphabetical else paths
+
+
 def chapters_of(path: Path) -> list[Path]:
     """The unbroken run of GoPro chapters that a file is in, or else the file alone."""
     if not (_GOPRO.fullmatch(path.name) and path.is_file()):

@@ -119,6 +119,8 @@ class Run:
         ahead: deque[av.VideoFrame] = deque()
         frame, latest = -1, -1
         while picture := ahead.popleft() if ahead else next(pictures, None):
+            if self._demuxer.reorders and not picture.pict_type:
+                continue  # a grey stand-in that the decoder made up for a lost keyframe
             count = picture.pts or 0
             latest = max(latest, count)
             if not self._demuxer.reorders:

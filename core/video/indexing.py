@@ -106,14 +106,16 @@ def _index(packets: np.ndarray, demuxer: Demuxer, path: Path) -> FrameIndex:
     keyframes = np.column_stack([frames, seek_stamps, packets["position"][keys]])
     step_s = tick_s * (stamps[-1] - stamps[0]) / max(len(stamps) - 1, 1)
     lacking_s = demuxer.stated_duration_s() - step_s * len(stamps)
+    file_bytes, reached = path.stat().st_size, packets["position"].max()
+    stops_midway = 0 <= reached < min(file_bytes / 2, file_bytes - 10**6 - packets["bytes"].max())
     return FrameIndex(
         stamps,
         tick_s,
         is_stamped,
         has_clock=not demuxer.is_raw or _states_its_rate(stream),
-        ends_early=bool(demuxer.gave_up or lacking_s > max(1, 5 * step_s)),
+        ends_early=bool(demuxer.gave_up or stops_midway or lacking_s > max(1, 5 * step_s)),
         keyframes=np.asfortranarray(keyframes[np.argsort(frames)]),
-        file_bytes=path.stat().st_size,
+        file_bytes=file_bytes,
         packet_bytes=int(packets["bytes"].sum()),
     )
 

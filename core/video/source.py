@@ -11,13 +11,12 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 
 from covey.core.errors import CoveyError
-from covey.core.video.timing import mean_fps
+from covey.core.video.timing import mean_fps, pace_fps
 
 if TYPE_CHECKING:
     from covey.core.video.index import FrameIndex
 
 READ_AHEAD_FRAMES = 6
-SLOWEST_PACE_FPS = 5.0
 
 
 def check_frame(frame: int, frame_count: int) -> None:
@@ -76,8 +75,7 @@ class Video(ABC):
 
     @property
     def pace_fps(self) -> float:
-        """The rate to track and play at: in a time-lapse, "a second" must still be some frames."""
-        return max(self.fps, SLOWEST_PACE_FPS)
+        return pace_fps(self.times_s)
 
     def spread(self, count: int, frames: range) -> list[int]:
         """About `count` frames spread over a range, preferring those that are cheap to reach."""

@@ -6,12 +6,18 @@ from covey.core.errors import CoveyError
 
 ASSUMED_FPS = 25.0  # for sources that carry no times
 CAPTURE_FPS_RANGE = 1e-6, 1e6
+SLOWEST_PACE_FPS = 5.0
 STEADY_SHARE = 0.9  # of steps; below it the rate is variable, and a long step is no fault
 
 
 def mean_fps(times_s: np.ndarray) -> float:
     span_s = times_s[-1] - times_s[0]
     return float((len(times_s) - 1) / span_s) if span_s > 0 else ASSUMED_FPS
+
+
+def pace_fps(times_s: np.ndarray) -> float:
+    """The rate to track and play at: in a time-lapse, "a second" must still be several frames."""
+    return max(mean_fps(times_s), SLOWEST_PACE_FPS)
 
 
 def usual_step_s(times_s: np.ndarray) -> float:

@@ -6,7 +6,7 @@ from cameras import encode, number_on, numbered
 
 from covey.core.errors import CoveyError
 from covey.core.video import files_of, open_video
-from covey.core.video.chapters import in_recording_order
+from covey.core.video.chapters import as_meant, in_recording_order
 from covey.core.video.timing import frames_after_skips, retimed
 
 
@@ -51,6 +51,11 @@ def test_any_gopro_chapter_opens_the_whole_take(tmp_path, names):
 )
 def test_files_are_put_in_the_order_of_recording(names):
     assert [path.name for path in in_recording_order(map(Path, reversed(names)))] == names
+    assert [path.name for path in as_meant([*map(Path, sorted(names))])] == names
+
+
+def test_an_order_that_was_typed_is_kept():
+    assert as_meant([Path("morning.mp4"), Path("evening.mp4")])[0].stem == "morning"
 
 
 def test_files_that_are_not_one_recording_are_refused(tmp_path):
