@@ -161,7 +161,7 @@ def ask_where_video_is(
     """Offer to look for a video, or for the folder of images, that a project cannot find."""
     box = QMessageBox(QMessageBox.Icon.Warning, "Covey", message, parent=parent)
     box.setTextFormat(Qt.TextFormat.PlainText)
-    box.setInformativeText("Your work is safe. Or show Covey where the original is now.")
+    box.setInformativeText("Or show Covey where the original is now. Your work is safe.")
 
     def browse(mode: QFileDialog.FileMode) -> None:
         dialog = QFileDialog(parent, f"Find the video of {project.name}", str(project.parent))

@@ -24,8 +24,9 @@ def number_on(picture):
 
 
 def encode(path, codec="h264", options=None, stamps=range(FRAMES), *, draw=numbered, **how):
-    """`how` may give `muxing` options, a `rate`, a `rotation`, and any member of the encoder."""
+    """`how` may give `muxing`, `rate`, `rotation`, `sound`, and any member of the encoder."""
     rate, rotation = how.pop("rate", 25), how.pop("rotation", 0)
+    sound = how.pop("sound", None)
     with av.open(str(path), "w", options=how.pop("muxing", {})) as container:
         stream = container.add_stream(codec, rate, options or {})
         stream.height, stream.width = draw(0).shape[:2]
@@ -34,7 +35,12 @@ def encode(path, codec="h264", options=None, stamps=range(FRAMES), *, draw=numbe
             setattr(stream.codec_context, name, value)
         if rotation:
             stream.set_display_rotation(rotation)
+        microphone = sound and container.add_stream(sound, 48000, layout="mono")
         for number, stamp in enumerate(stamps):
+            if microphone:
+                hush = av.AudioFrame.from_ndarray(np.zeros((1, 1920), np.int16), layout="mono")
+                hush.sample_rate, hush.pts = 48000, 1920 * number
+                container.mux(microphone.encode(hush))
             frame = av.VideoFrame.from_ndarray(draw(number), format="rgb24")
             frame.pts, frame.time_base = stamp, 1 / Fraction(rate)
             container.mux(stream.encode(frame))

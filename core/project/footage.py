@@ -33,6 +33,8 @@ class Footage:
         self.own_times_s = np.array(video["times_s"])
         """By the video's clock, whatever capture rate is set."""
         self.has_own_clock: bool = video["has_clock"]
+        self.stored_size_wh: tuple[int, int] = tuple(video.get("stored_size_wh", self.size_wh))
+        """Differs from `size_wh` where the file's pixels are not square."""
         self._places = Places(database, video.get("places"))
         self._fingerprint: str | None = database.fact("video_fingerprint")
         self._apply_rate(database.fact("capture_fps"))
@@ -40,9 +42,13 @@ class Footage:
 
     @classmethod
     def record(cls, database: Database, video: Video) -> Self:
-        facts = {"size_wh": video.size_wh, "times_s": video.times_s.round(6).tolist()}
+        facts: dict[str, object] = {
+            "size_wh": video.size_wh,
+            "times_s": video.times_s.round(6).tolist(),
+        }
+        facts |= {"stored_size_wh": video.stored_size_wh, "has_clock": video.has_clock}
         with database.transaction():
-            database.set_fact("video", facts | {"has_clock": video.has_clock})
+            database.set_fact("video", facts)
             footage = cls(database)
             footage._learn(video)
         return footage
@@ -99,7 +105,10 @@ class Footage:
         """Say where the video is now. Of several files, one will do if the others are with it."""
         if len(paths) == 1 < len(self.paths):
             paths = [paths[0].with_name(path.name) for path in self.paths]
-        self.open_at(paths).close()
+        try:
+            self.open_at(paths).close()
+        except CoveyError as error:
+            raise VideoNotFoundError(error) from None
 
     def open_at(self, paths: Sequence[Path]) -> Video:
         """As `open`, but from these files, which are remembered if they are the right ones."""

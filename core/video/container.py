@@ -14,6 +14,7 @@ from covey.core import limits
 from covey.core.errors import CoveyError
 from covey.core.video.decoding import Numbered, Run
 from covey.core.video.demuxing import DECODER_OPTIONS, Demuxer
+from covey.core.video.depth import CONTRAST_FRAMES, levels_of
 from covey.core.video.index import FrameIndex
 from covey.core.video.indexing import index_file
 from covey.core.video.source import Video, check_frame
@@ -42,6 +43,11 @@ class VideoFile(Video):
             self._upright = Uprighter(first, self._opened().stream.sample_aspect_ratio)
             self.size_wh = self._upright.square_size_wh
             limits.check_frame_size(*self.size_wh, path)
+            if first.format.name.startswith("gray16"):
+                sampled = (
+                    self._decode(n)[0] for n in self.spread(CONTRAST_FRAMES, range(len(self)))
+                )
+                self._upright.levels = levels_of(p.to_ndarray(format="gray16le") for p in sampled)
 
     def _first_picture(self) -> av.VideoFrame:
         with suppress(CoveyError):

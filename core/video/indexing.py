@@ -112,7 +112,7 @@ def _index(packets: np.ndarray, demuxer: Demuxer, path: Path) -> FrameIndex:
         stamps,
         tick_s,
         is_stamped,
-        has_clock=not demuxer.is_raw or _states_its_rate(stream),
+        has_clock=not demuxer.is_raw or bool(stream.codec_context.framerate),  # a Pi's states none
         ends_early=bool(demuxer.gave_up or stops_midway or lacking_s > max(1, 5 * step_s)),
         keyframes=np.asfortranarray(keyframes[np.argsort(frames)]),
         file_bytes=file_bytes,
@@ -144,8 +144,3 @@ def _counted_stamps(decoding_stamps: np.ndarray, demuxer: Demuxer) -> tuple[np.n
     delay = min(stream.codec_context.reorder_depth, len(steps))
     steps = np.concatenate([steps[delay:], np.full(delay, usual)])
     return np.concatenate([[0], steps.cumsum()]), float(stream.time_base)
-
-
-def _states_its_rate(stream: av.VideoStream) -> bool:
-    """FFmpeg gives a raw stream that says nothing, such as a Raspberry Pi's, 25 frames a second."""
-    return stream.codec_context.framerate not in (None, ASSUMED_FPS)

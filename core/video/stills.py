@@ -9,11 +9,9 @@ import numpy as np
 
 from covey.core import limits
 from covey.core.errors import CoveyError
+from covey.core.video.depth import CONTRAST_FRAMES, Levels, levels_of, to_8_bits
 from covey.core.video.source import Video, check_frame
 from covey.core.video.timing import ASSUMED_FPS
-
-CONTRAST_FRAMES = 7
-CLIPPED_PERCENT = 0.002  # at each end, so that a few hot or dead pixels do not set the range
 
 
 class Stills(Video):
@@ -43,25 +41,13 @@ class Stills(Video):
         if picture.shape[1::-1] != self.size_wh:
             raise CoveyError(f"{self._name(shown)} differs in size from the first image.")
         if picture.dtype != np.uint8:
-            black, white = self.levels
-            shifted = np.nan_to_num(picture.astype(np.float32), copy=False) - np.float32(black)
-            picture = cv2.convertScaleAbs(
-                shifted.clip(0, white - black), alpha=255 / (white - black)
-            )
+            picture = to_8_bits(picture, self.levels)
         return cv2.cvtColor(picture, cv2.COLOR_GRAY2RGB) if picture.ndim == 2 else picture
 
     @cached_property
-    def levels(self) -> tuple[float, float]:
-        """What becomes black and white, on every frame. Cameras use a sliver of the 16 bits."""
-        ranges = []
-        for frame in self.spread(CONTRAST_FRAMES, range(len(self))):
-            values = self._nearest_sound(frame)[1].astype(np.float32)
-            values = np.nan_to_num(values, copy=False, posinf=0, neginf=0).ravel()
-            clipped = min(max(round(len(values) * CLIPPED_PERCENT / 100), 2), len(values) // 2)
-            values.partition([clipped, -1 - clipped])
-            ranges.append(values[[clipped, -1 - clipped]])
-        black, white = float(np.min(ranges)), float(np.max(ranges))
-        return black, white if white > black else black + 1
+    def levels(self) -> Levels:
+        frames = self.spread(CONTRAST_FRAMES, range(len(self)))
+        return levels_of(self._nearest_sound(frame)[1] for frame in frames)
 
     def _nearest_sound(self, frame: int) -> tuple[int, np.ndarray]:
         """The frame itself, else the last sound one before it, else the first after it."""

@@ -7,6 +7,8 @@ import cv2
 import numpy as np
 from av.video.reformatter import VideoReformatter
 
+from covey.core.video.depth import Levels, to_8_bits
+
 ROTATIONS = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
 SQUARE_ENOUGH = 0.01  # scaling a video to an even size leaves such a remainder in its tag
 MOST_STRETCH = 4.0  # a tag beyond this is an error
@@ -17,6 +19,8 @@ class Uprighter:
 
     def __init__(self, first: av.VideoFrame, pixel_aspect: Fraction | None) -> None:
         self._reformatter = VideoReformatter()
+        self.levels: Levels | None = None
+        """Set for 16-bit grey, whose contrast is stretched."""
         self._coded_wh = width, height = first.width, first.height
         self._quarter_turns = round(first.rotation / 90) % 4
         aspect = float(pixel_aspect or 1)
@@ -30,8 +34,11 @@ class Uprighter:
         return size_wh[::-1] if self._quarter_turns % 2 else size_wh
 
     def __call__(self, picture: av.VideoFrame, size_wh: tuple[int, int]) -> np.ndarray:
-        converted = self._reformatter.reformat(picture, *self._coded_wh, "rgb24", threads=1)
+        layout = "gray16le" if self.levels else "rgb24"
+        converted = self._reformatter.reformat(picture, *self._coded_wh, layout, threads=1)
         rgb: np.ndarray = converted.to_ndarray()
+        if self.levels:
+            rgb = cv2.cvtColor(to_8_bits(rgb, self.levels), cv2.COLOR_GRAY2RGB)
         if picture.interlaced_frame and len(rgb) > 2:
             rgb = _top_field(rgb)
         if self._quarter_turns:

@@ -22,6 +22,8 @@ KINDS = {
     "fragments.mp4": ("h264", GROUPS, {"muxing": {"movflags": "frag_keyframe+empty_moov"}}),
     "hevc10.mp4": ("libx265", HEVC, {"pix_fmt": "yuv420p10le"}),
     "Zoë 魚 #1 100%d.mov": ("h264", GROUPS, {}),
+    "sound.mp4": ("h264", GROUPS, {"sound": "aac"}),
+    "sound.avi": ("h264", GROUPS, {"sound": "pcm_s16le"}),
     "a.mkv": ("h264", GROUPS, {}),
     "h264.avi": ("h264", GROUPS, {}),
     "open.avi": ("h264", OPEN_GROUPS, {}),
@@ -32,7 +34,7 @@ KINDS = {
     "a.wmv": ("wmv2", FINE, {}),
     "a.mpg": ("mpeg2video", FINE | {"bf": "2"}, {}),
     "a.ts": ("h264", OPEN_GROUPS, {}),
-    "interlaced.mts": ("h264", GROUPS | {"flags": "+ildct+ilme"}, {}),
+    "interlaced.mts": ("h264", GROUPS | {"flags": "+ildct+ilme"}, {"sound": "ac3"}),
     "pi.h264": ("h264", GROUPS | {"bf": "0"}, {}),
     "a.h264": ("h264", GROUPS, {}),
     "open.h264": ("h264", OPEN_GROUPS, {}),
@@ -112,8 +114,8 @@ def test_times_come_from_timestamps(tmp_path, name, b_frames):
 
 
 def test_a_raw_stream_has_a_clock_only_if_it_states_its_rate(tmp_path):
-    with open_video(encode(tmp_path / "a.h264", rate=30)) as video:
-        assert (video.has_clock, video.fps) == (True, pytest.approx(30))
+    with open_video(encode(tmp_path / "a.h264", rate=25)) as video:
+        assert (video.has_clock, video.fps) == (True, pytest.approx(25))
     with open_video(film(tmp_path, "a.mjpeg")) as video:
         assert not video.has_clock
 
@@ -159,6 +161,24 @@ def test_pixels_are_made_square_by_stretching(tmp_path, aspect, size_wh):
         picture = video.read(13)
         assert (video.size_wh, picture.shape[1::-1], number_on(picture)) == (size_wh, size_wh, 13)
         assert video.stored_size_wh == (WIDTH, HEIGHT)
+
+
+def test_frames_that_a_trim_has_hidden_stay_hidden(tmp_path):
+    played, damaged = assert_same_however_reached(
+        encode(tmp_path / "a.mp4", "h264", GROUPS, range(-4, 150))
+    )
+    assert ([number_on(picture) for picture in played], damaged) == ([*range(4, 154)], set())
+
+
+def test_twelve_bits_in_a_sixteen_bit_video_get_the_full_contrast(tmp_path):
+    with av.open(str(tmp_path / "a.mkv"), "w") as output:
+        stream = output.add_stream("ffv1", 25, width=WIDTH, height=HEIGHT, pix_fmt="gray16le")
+        for number in range(9):
+            deep = numbered(number)[..., 1].astype(np.uint16) * 16
+            output.mux(stream.encode(av.VideoFrame.from_ndarray(deep, format="gray16le")))
+        output.mux(stream.encode(None))
+    with open_video(tmp_path / "a.mkv") as video:
+        np.testing.assert_array_equal(video.read(5)[..., 0], numbered(5)[..., 1])
 
 
 def test_an_odd_size_is_kept(tmp_path):
