@@ -24,6 +24,7 @@ class Commands:
         self.always = list(self.all)
 
         self.export = make("&Export…", "Export", "export-variant", "Ctrl+E")
+        self.capture_rate = make("Set the capture ra&te…", "", "timer-outline")
         self.afresh = make("Start this video &afresh")
         self.close = make("&Close", "", "", "Ctrl+W")
         self.undo = make("&Undo", "Undo", "undo", Key.Undo)
@@ -93,7 +94,7 @@ class Commands:
         menus = {
             "&File": [
                 [self.open, self.open_folder, self.recent.menuAction(), self.demo],
-                [self.export],
+                [self.capture_rate, self.export],
                 [self.afresh, self.close, self.quit],
             ],
             "&Edit": [

@@ -18,7 +18,7 @@ from PySide6.QtWidgets import (
 
 from covey.core.formats import FORMATS
 
-OPENABLE = "covey mp4 m4v mov avi mkv wmv mts m2ts mpg mpeg webm h264"
+OPENABLE = "covey mp4 m4v mov avi mkv wmv mts m2ts mpg mpeg webm h264 hevc mjpeg ts tif tiff"
 NEW_ANIMAL = "A new animal"
 MOUSE = {
     "Wheel": "Zoom",
@@ -41,18 +41,18 @@ def tell(parent: QWidget, message: str, detail: str = "") -> None:
 
 
 def ask_what_to_open(
-    parent: QWidget, start: Path, folder: bool, then: Callable[[Path], None]
+    parent: QWidget, start: Path, folder: bool, then: Callable[[list[Path]], None]
 ) -> None:
     dialog = QFileDialog(
         parent, "Open an image folder" if folder else "Open a video or a project", str(start)
     )
     dialog.setFileMode(
-        QFileDialog.FileMode.Directory if folder else QFileDialog.FileMode.ExistingFile
+        QFileDialog.FileMode.Directory if folder else QFileDialog.FileMode.ExistingFiles
     )
     if not folder:
         patterns = " ".join(f"*.{suffix}" for suffix in OPENABLE.split())
         dialog.setNameFilters([f"Videos and projects ({patterns})", "All files (*)"])
-    dialog.fileSelected.connect(lambda name: then(Path(name)))
+    dialog.filesSelected.connect(lambda names: then([*map(Path, names)]))
     _open(dialog)
 
 

@@ -1,6 +1,6 @@
 """The window: opening, exporting and closing projects."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import partial
@@ -12,7 +12,7 @@ from PySide6.QtCore import QByteArray, QSettings, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow, QStackedWidget
 
-from covey.app import dialogs
+from covey.app import dialogs, video_dialogs
 from covey.app.commands import Commands
 from covey.app.errors import explain
 from covey.app.model.session import Session
@@ -22,7 +22,9 @@ from covey.app.workspace import Workspace
 from covey.core import formats
 from covey.core.demo import write_demo
 from covey.core.errors import CoveyError
+from covey.core.project.footage import VideoNotFoundError
 from covey.core.project.locating import create_another, open_or_create
+from covey.core.video import Source, files_of
 
 MOST_RECENT = 10
 
@@ -50,6 +52,7 @@ class MainWindow(QMainWindow):
         c.open_folder.triggered.connect(lambda: self._ask_what_to_open(folder=True))
         c.demo.triggered.connect(self.open_demo)
         c.export.triggered.connect(self._ask_where_to_export)
+        c.capture_rate.triggered.connect(self._ask_capture_rate)
         c.afresh.triggered.connect(self._start_afresh)
         c.close.triggered.connect(self.close_project)
         c.quit.triggered.connect(self.close)
@@ -60,21 +63,28 @@ class MainWindow(QMainWindow):
         if not self.restoreGeometry(cast(QByteArray, preferences.value("geometry", QByteArray()))):
             self.resize(self.screen().availableSize().boundedTo(QSize(1366, 860)) * 0.96)
 
-    def open(self, path: Path, afresh: bool = False) -> None:
+    def open(self, source: Source, afresh: bool = False, video_at: Sequence[Path] = ()) -> None:
         """Open a video, an image folder or a project. If that fails, what is open stays so."""
         if self.workspace and not afresh:
             project = self.workspace.session.project
-            if path.resolve() in (project.path.resolve(), project.video_path):
+            paths = [path.resolve() for path in files_of(source)]
+            if paths in ([project.path.resolve()], project.footage.paths):
                 return
         try:
             with ExitStack() as on_failure:
                 project = on_failure.enter_context(
-                    (create_another if afresh else open_or_create)(path)
+                    (create_another if afresh else open_or_create)(source)
                 )
+                if video_at:
+                    project.footage.relocate(video_at)
                 session = Session(
                     project, lambda: self._network.obtain(project.settings.proposals == "network")
                 )
                 on_failure.pop_all()
+        except VideoNotFoundError as error:
+            retry = partial(self.open, project.path, False)
+            video_dialogs.ask_where_video_is(self, str(error), project.path, retry)
+            return
         except (CoveyError, OSError) as error:
             dialogs.tell(self, str(error))
             return
@@ -83,14 +93,35 @@ class MainWindow(QMainWindow):
         self.workspace = Workspace(session, self.commands)
         self._pages.setCurrentIndex(self._pages.addWidget(self.workspace))
         self.workspace.view.setFocus()
-        self.setWindowTitle(f"{project.video_path.name} – Covey")
+        more = len(project.footage.paths) - 1
+        self.setWindowTitle(f"{project.video_path.name}{f' and {more} more' * (more > 0)} – Covey")
+        path = Path(source) if isinstance(source, Path | str) else project.path
         recent = [str(path.resolve()), *self._recent()]
         self._preferences.setValue("recent", list(dict.fromkeys(recent))[:MOST_RECENT])
         self._list_recent()
 
     def _start_afresh(self) -> None:
         if self.workspace:
-            self.open(self.workspace.session.project.video_path, afresh=True)
+            self.open(self.workspace.session.project.footage.paths, afresh=True)
+
+    def _open_chosen(self, paths: list[Path]) -> None:
+        if len(paths) == 1:
+            self.open(paths[0])
+        else:
+            video_dialogs.ask_order(self, paths, self.open)
+
+    def _ask_capture_rate(self) -> None:
+        if self.workspace:
+            project = self.workspace.session.project
+
+            def apply(fps: float | None) -> None:
+                if fps != project.footage.capture_fps:
+                    project.footage.capture_fps = fps
+                    again = project.footage.paths if project.is_blank else project.path
+                    self.close_project()  # every reader and the tracker take the rate as they open
+                    self.open(again)
+
+            video_dialogs.ask_capture_rate(self, project.footage, apply)
 
     def open_demo(self) -> None:
         self._say("Drawing the demo scene…")
@@ -120,7 +151,9 @@ class MainWindow(QMainWindow):
             event.acceptProposedAction()
 
     def dropEvent(self, event: QDropEvent) -> None:
-        self.open(Path(next(u.toLocalFile() for u in event.mimeData().urls() if u.isLocalFile())))
+        self._open_chosen(
+            [Path(u.toLocalFile()) for u in event.mimeData().urls() if u.isLocalFile()]
+        )
 
     def _recent(self) -> list[str]:
         return cast(list[str], self._preferences.value("recent", [], list))
@@ -138,7 +171,7 @@ class MainWindow(QMainWindow):
 
     def _ask_what_to_open(self, folder: bool) -> None:
         start = Path(self._recent()[0]).parent if self._recent() else Path.home()
-        dialogs.ask_what_to_open(self, start, folder, self.open)
+        dialogs.ask_what_to_open(self, start, folder, self._open_chosen)
 
     def _ask_where_to_export(self) -> None:
         if self.workspace:

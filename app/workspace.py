@@ -14,6 +14,7 @@ from covey.app.model.editor import Editor
 from covey.app.model.session import Session
 from covey.app.model.worker import State
 from covey.app.panels.animals import AnimalsPanel
+from covey.app.panels.fault_note import FaultNote
 from covey.app.panels.parameters import ParametersPanel
 from covey.app.panels.status import Banner, StatusLine
 from covey.app.panels.transport import Transport
@@ -40,7 +41,10 @@ class Workspace(QWidget):
         self.tabs.addTab(self.parameters, "Parameters")
         self.tabs.setMinimumWidth(PANEL_WIDTH_PX)
 
-        middle = _column(self.banner, self.view, self.transport, self.timeline, stretched=self.view)
+        self.faults = FaultNote(session)
+        middle = _column(
+            self.banner, self.view, self.faults, self.transport, self.timeline, stretched=self.view
+        )
         splitter = QSplitter(Qt.Orientation.Horizontal, childrenCollapsible=False)
         splitter.addWidget(middle)
         splitter.addWidget(self.tabs)

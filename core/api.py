@@ -14,7 +14,7 @@ from covey.core.project import Project, actions
 from covey.core.project.locating import default_project_path
 from covey.core.settings import Settings
 from covey.core.tracking.engine import Engine
-from covey.core.video import open_video
+from covey.core.video import Source, open_video
 
 __all__ = ["CoveyError", "Engine", "Project", "Scores", "evaluate", "export", "set_up", "track"]
 
@@ -23,18 +23,20 @@ DrawnBox = tuple[int, Sequence[float]]
 
 
 def set_up(
-    video: Path | str,
+    video: Source,
     boxes: Iterable[DrawnBox],
     *,
     project: Path | str | None = None,
     animals: int | None = None,
     frames: slice = slice(None),
+    fps: float | None = None,
     preset: str = "auto",
     settings: Mapping[str, Any] | None = None,
 ) -> Project:
     """Create a project that is ready to track, by default beside the video.
 
-    Bad input raises `CoveyError` before any file is made.
+    `video` may be a list of the files of one recording. `fps` is the rate at which frames were
+    really taken. Bad input raises `CoveyError` before any file is made.
     """
     if not isinstance(frames, slice) or frames.step not in (None, 1):
         raise CoveyError(f"frames must be slice(start, stop), not {frames!r}.")
@@ -50,10 +52,12 @@ def set_up(
         ]
         if not examples:
             raise CoveyError("Give at least one box round an animal.")
-        created = Project.create(project or default_project_path(source.path), source, chosen)
-    created.frames = range(wanted.start, min(wanted.stop, created.frame_count))
-    for example in examples:
-        created.do(example)
+        place = project or default_project_path(source.path)
+        with Project.creating(place, source, chosen) as created:
+            created.frames = range(wanted.start, min(wanted.stop, created.frame_count))
+            created.footage.capture_fps = fps
+            for example in examples:
+                created.do(example)
     return created
 
 

@@ -14,7 +14,9 @@ INTERRUPTED = 130
 
 
 def track_with_progress(project: Project, weights_folder: Path | None, is_new: bool) -> None:
-    frames = project.frames
+    frames, paths = project.frames, project.footage.paths
+    if len(paths) > 1:
+        typer.echo(f"One recording, in this order: {', '.join(p.name for p in paths)}", err=True)
     try:
         if weights_folder and not weights.graph_path().exists():
             weights.install_from(weights_folder)
@@ -37,6 +39,8 @@ def track_with_progress(project: Project, weights_folder: Path | None, is_new: b
             project.path.unlink()
         raise
     typer.echo(f"{project.summary(project.spans())} Saved in {project.path}.")
+    if faults := project.footage.faults.describe():
+        typer.echo(faults, err=True)
 
 
 def _download_network() -> None:

@@ -19,8 +19,9 @@ commands = typer.Typer()
 
 @commands.command()
 def track(
-    source: Annotated[
-        Path, Argument(metavar="VIDEO", help="A video, an image folder, or a project to resume.")
+    sources: Annotated[
+        list[Path],
+        Argument(metavar="VIDEO", help="A video, an image folder, or a project to resume."),
     ],
     box: Annotated[
         list[str] | None,
@@ -29,6 +30,16 @@ def track(
     animals: Annotated[int | None, Option(metavar="N", help="How many there are.")] = None,
     frames: Annotated[
         str | None, Option(metavar="START:STOP", help="Track from START, up to before STOP.")
+    ] = None,
+    join: Annotated[
+        bool, Option("--join", help="Take several files as one unbroken recording.")
+    ] = False,
+    fps: Annotated[
+        float | None,
+        Option(metavar="RATE", help="Frames really taken a second, as in a time-lapse."),
+    ] = None,
+    video: Annotated[
+        list[Path] | None, Option(metavar="FILE", help="Where a project's video has moved to.")
     ] = None,
     preset: Annotated[
         str | None,
@@ -58,7 +69,9 @@ def track(
         {} if animals is None else {"animals": animals}
     )
     wanted = arguments.parse_frames(frames or ":")
+    source = sources[0]
     resuming = source.suffix.lower() == PROJECT_SUFFIX
+    _check_sources(sources, resuming, join, video)
     if resuming and (box or frames or preset or project):
         raise CoveyError("--box, --frames, --preset and --project are for a video, not a project.")
     if not resuming and (not boxes or again_from is not None):
@@ -71,21 +84,54 @@ def track(
     from covey.app.cli.terminal import track_with_progress
     from covey.core import api
     from covey.core.formats import check_destination
+    from covey.core.video.chapters import as_meant
 
     if mot:
-        check_destination(mot, source, project or source)
+        check_destination(mot, *sources, project or source)
     if resuming:
         opened = api.Project.open(source)
     else:
         opened = api.set_up(
-            source, boxes, project=project, frames=wanted, preset=preset or "auto", settings=changes
+            as_meant(sources) if len(sources) > 1 else source,
+            boxes,
+            project=project,
+            frames=wanted,
+            fps=fps,
+            preset=preset or "auto",
+            settings=changes,
         )
     with opened:
         if resuming:
+            _prepare_footage(opened, video, fps)
             _prepare_to_resume(opened, changes, again_from)
         track_with_progress(opened, weights, is_new=not resuming)
         if mot:
             api.export(opened, "mot", mot)
+
+
+def _check_sources(
+    sources: list[Path], resuming: bool, join: bool, video: list[Path] | None
+) -> None:
+    if len(sources) > 1 and (resuming or not join):
+        raise CoveyError(
+            "If these files are one unbroken recording, add --join. "
+            "Track separate trials or projects one at a time."
+        )
+    if video and not resuming:
+        raise CoveyError("--video is for a project whose video has moved.")
+
+
+def _prepare_footage(project: "Project", video: list[Path] | None, fps: float | None) -> None:
+    from covey.core.project.footage import VideoNotFoundError
+
+    if video:
+        project.footage.relocate(video)
+    try:
+        project.open_video().close()
+    except VideoNotFoundError as error:
+        raise CoveyError(f"{error} To say where it is, add --video FILE.") from None
+    if fps is not None:
+        project.footage.capture_fps = fps
 
 
 def _prepare_to_resume(

@@ -54,7 +54,7 @@ class Session(QObject):
     def __init__(self, project: Project, get_network: Callable[[], None]) -> None:
         super().__init__()
         video = project.open_video()
-        self.project, self.fps = project, video.fps
+        self.project, self.fps = project, video.pace_fps
         self.frame = self.wanted_frame = 0
         self.picture = np.zeros((*project.size_wh[::-1], 3), np.uint8)
         self.rows = self.trails = project.rows(0, 0)

@@ -37,7 +37,7 @@ def export(project: Project, format: str, out: Path | str) -> None:
     if format.lower() not in FORMATS:
         raise CoveyError(f"There is no format {format!r}; choose from {', '.join(FORMATS)}.")
     out = Path(out)
-    check_destination(out, project.video_path, project.path)
+    check_destination(out, *project.footage.paths, project.path)
     partial = out.with_name(f".{out.name}.{os.getpid()}.part")
     try:
         with partial.open("w", encoding="utf-8", newline="") as file:

@@ -9,7 +9,10 @@ class History:
 
     def __init__(self, database: Database) -> None:
         self._database = database
-        stored = database.query("SELECT json, undone FROM history ORDER BY id")
+        self.read()
+
+    def read(self) -> None:
+        stored = self._database.query("SELECT json, undone FROM history ORDER BY id")
         self._actions = [Action.model_validate_json(text) for text, _ in stored]
         self._done = sum(not undone for _, undone in stored)
 

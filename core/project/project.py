@@ -1,6 +1,7 @@
 """The project as its users see it: tracked boxes with corrections applied."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 from typing import Self
@@ -46,24 +47,32 @@ class Project:
         self.size_wh, self.frame_count = self.footage.size_wh, len(self.footage.times_s)
         self._settings = Settings.model_validate(database.fact("settings") or {})
         self._promised_animals: set[int] = set()
+        database.on_rollback = self._forget_unsaved
+
+    def _forget_unsaved(self) -> None:
+        self.history.read()
+        self.tracked.forget_cached()
+        self._corrections.tracks_changed()
 
     @classmethod
     def create(cls, path: Path | str, video: Video, settings: Settings | None = None) -> Self:
         """Start a project. An existing file is never replaced."""
-        path = Path(path)
-        try:
-            path.touch(exist_ok=False)
-        except FileExistsError:
-            raise CoveyError(f"{path} already exists; open it, or choose another name.") from None
-        except OSError as error:
-            raise CoveyError(f"{path} cannot be created: {error.strerror}.") from None
-        database = Database(path, new=True)
+        with cls.creating(path, video, settings) as project:
+            return project
+
+    @classmethod
+    @contextmanager
+    def creating(
+        cls, path: Path | str, video: Video, settings: Settings | None = None
+    ) -> Iterator[Self]:
+        """As `create`, but the project appears with all that the block adds, or not at all."""
+        database = Database(Path(path), new=True)
         with database.transaction():
             Footage.record(database, video)
             project = cls(database)
             project.settings = settings or Settings()
             project.frames = range(len(video))
-        return project
+            yield project
 
     @classmethod
     def open(cls, path: Path | str) -> Self:
@@ -99,7 +108,7 @@ class Project:
     def is_blank(self) -> bool:
         """Whether nothing has been drawn, set or tracked, so that nothing is lost with it."""
         touched = self.history.to_undo or self.history.to_redo or self.settings != Settings()
-        return not touched and self.next_frame == self.frames.start
+        return not (touched or self.footage.capture_fps) and self.next_frame == self.frames.start
 
     @property
     def settings(self) -> Settings:

@@ -81,7 +81,7 @@ class Engine:
         if self._project.settings.resolve and self._project.census is None:
             self._paused = None  # its identities are about to change
             with self._one_blas_thread():
-                yield from resolve_identities(self._project, self._video.fps)
+                yield from resolve_identities(self._project, self._video.pace_fps)
 
     def _one_blas_thread(self) -> AbstractContextManager[object]:
         """The matrices are small, so a second thread would only fight the decoder's."""

@@ -68,7 +68,7 @@ class Probe:
                 return self._choose(examples, pictures, frames)
         finder = BodyFinder(self._surveyed(examples, frames), examples, pictures)
         return (
-            BodyMethod(finder, self._video.fps)
+            BodyMethod(finder, self._video.pace_fps)
             if settings.proposals == "foreground"
             else LuMethod(finder)
         )
@@ -84,7 +84,9 @@ class Probe:
                 lacking = " The network sees nothing like them."
             except CoveyError as error:
                 lacking = f" A pretrained network would do better. {error}"
-        method = BodyMethod(finder, self._video.fps) if finder else WindowMethod(examples, pictures)
+        method = (
+            BodyMethod(finder, self._video.pace_fps) if finder else WindowMethod(examples, pictures)
+        )
         method.summary += lacking
         return method
 
@@ -106,7 +108,9 @@ class Probe:
 
     def _field_method(self, examples: list[Example], pictures: Pictures) -> FieldMethod:
         chooser = Chooser(self._network, examples, pictures, self._looked_at)
-        return FieldMethod(chooser, {e.frame for e in examples if e.is_animal}, self._video.fps)
+        return FieldMethod(
+            chooser, {e.frame for e in examples if e.is_animal}, self._video.pace_fps
+        )
 
     @cached_property
     def _network(self) -> Detr:
@@ -120,7 +124,7 @@ class Probe:
         if self._survey is None or self._survey[0] != (first, frames):
             box = np.array(first.box)
             # In a short range too many animals never leave their place, so look a little beyond.
-            extra = max(round(SHORTEST_SURVEY_S * self._video.fps) - len(frames), 0) // 2
+            extra = max(round(SHORTEST_SURVEY_S * self._video.pace_fps) - len(frames), 0) // 2
             wider = range(max(frames.start - extra, 0), min(frames.stop + extra, len(self._video)))
             self._survey = (
                 (first, frames),

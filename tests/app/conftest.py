@@ -58,12 +58,13 @@ class User:
         self.wait(lambda: any(dialog.isVisible() for dialog in self.window.findChildren(kind)))
         return next(dialog for dialog in self.window.findChildren(kind) if dialog.isVisible())
 
-    def choose_file(self, path):
+    def choose_file(self, path, then_activate=True):
         dialog = self.dialog(QFileDialog)
         dialog.findChild(QLineEdit, "fileNameEdit").setText(str(path))
         buttons = dialog.findChild(QDialogButtonBox).buttons()
         QTest.mouseClick(next(button for button in buttons if "Cancel" not in button.text()), LEFT)
-        self.activate()
+        if then_activate:
+            self.activate()
 
     def open(self, path):
         self.press("Ctrl+O")

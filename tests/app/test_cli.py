@@ -37,6 +37,21 @@ def track(film, drawn):
     )
 
 
+def test_files_are_joined_only_on_request_and_can_be_found_again(covey, track, film, tmp_path):
+    for name in ("part2.mp4", "part10.mp4"):
+        (tmp_path / name).write_bytes(film.read_bytes())
+    both = "track", "part10.mp4", "part2.mp4", *track[2:], "--frames", "115:125"
+    assert "add --join" in covey(*both)[0]
+    assert covey(*both, "--join", "--fps", 0.01)[0] == 0
+    (tmp_path / "away").mkdir()
+    moved = [path.rename(tmp_path / "away" / path.name) for path in tmp_path.glob("*.mp4")]
+    assert "add --video" in covey("track", "p.covey")[0]
+    assert covey("track", "p.covey", "--video", moved[0])[0] == 0
+    with Project.open("p.covey") as project:
+        assert [path.name for path in project.footage.paths] == ["part2.mp4", "part10.mp4"]
+        assert project.times_s[124] == pytest.approx(12400)
+
+
 def test_track_export_evaluate(covey, track, film, tmp_path):
     options = "--animals", 5, "--frames", "10:60", "--set", "rho1=0.002", "--set", "KNN = 7"
     status, said = covey(*track, *options, "--mot", "a.txt")

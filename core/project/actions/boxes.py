@@ -33,13 +33,13 @@ def place_box(
     draft = project.draft()
     animal = checked_identity(draft, animal)
     key = make_rows(frame, animal, checked_box(box, project.size_wh), Origin.DRAWN)
-    reach = int(KEYFRAME_REACH_S * project.footage.fps) + 1 if fade_s else 0
+    reach = int(KEYFRAME_REACH_S * project.footage.pace_fps) + 1 if fade_s else 0
     track = draft.track(animal, max(frame - reach, 0), frame + reach + 1)
     old = between(track, frame, frame + 1)
     before, after = between(track, 0, frame)[::-1], between(track, frame + 1, END)
     if len(old):
         key["heading"] = old["heading"]
-        fade = max(fade_s * project.footage.fps, 1)
+        fade = max(fade_s * project.footage.pace_fps, 1)
         before, after = (_following(side, old[0], key[0], fade) for side in (before, after))
     else:
         before, after = (_towards_keyframe(draft, side, key[0]) for side in (before, after))
