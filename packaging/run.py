@@ -3,6 +3,7 @@
 python packaging/run.py demo     or any other arguments of the `covey` command
 python packaging/run.py test     the tests; further arguments go to pytest
 python packaging/run.py lint     ruff, mypy and the import rules
+python packaging/run.py add ...  optional parts: sleap, cluster, or readers for the tests
 """
 
 import hashlib
@@ -16,6 +17,9 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 ENVIRONMENT = ROOT / ".venv"
 PROGRAMS = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin")
+DATUMARO = ENVIRONMENT / "datumaro"  # an environment of its own, for it needs an older OpenCV
+PIP_INSTALL = "-m", "pip", "install", "--quiet", "--prefer-binary"
+OPTIONAL, PINNED = ("sleap", "cluster", "readers"), ("test", "lint", "readers")
 PINS, QT_PACKAGES = ROOT / "packaging/constraints.txt", ROOT / "packaging/debian-packages.txt"
 
 
@@ -33,11 +37,17 @@ def install(extra: str) -> None:
     print("Installing Covey. This takes a few minutes, the first time only.", flush=True)
     if not PROGRAMS.exists():
         venv.create(ENVIRONMENT, with_pip=True)
-    pip = PROGRAMS / "python", "-m", "pip", "install", "--quiet", "--prefer-binary"
+    pip = PROGRAMS / "python", *PIP_INSTALL
     # Users' machines may be too old or too new for the pins, so only the checks insist on them.
-    call(*pip, *(("-c", PINS, "-e", f".[{extra}]") if extra else ("-e", ".")))
-    if extra == "test":  # its own requirements would bring a second, clashing OpenCV
-        call(*pip, "-c", PINS, "--no-deps", "trackeval")
+    extras = extra.split(",")
+    pins = ("-c", PINS) if set(extras) & set(PINNED) else ()
+    call(*pip, *pins, "-e", f".[{extra}]" if extra else ".")
+    if "test" in extras:  # its own requirements would bring a second, clashing OpenCV
+        call(*pip, *pins, "--no-deps", "trackeval")
+    if "readers" in extras:
+        venv.create(DATUMARO, with_pip=True)
+        pin = next(line for line in PINS.read_text().split() if line.startswith("datumaro=="))
+        call(DATUMARO / PROGRAMS.name / "python", *PIP_INSTALL, "--no-compile", pin)
     install_qt_libraries()
     receipt.touch()
 
@@ -74,6 +84,11 @@ def lint() -> None:
 def main(words: list[str]) -> None:
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit("Covey needs Python 3.11 or later.")
+    if words[:1] == ["add"]:
+        if not words[1:] or not set(words[1:]) <= set(OPTIONAL):
+            sys.exit(f"Name what to add: {', '.join(OPTIONAL)}.")
+        install(",".join(sorted(words[1:])))
+        return
     task = words[0] if words and words[0] in ("test", "lint") else ""
     install(task)
     if task == "test":

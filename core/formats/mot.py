@@ -1,63 +1,154 @@
-"""MOTChallenge text files, in which frames and pixels count from 1."""
+"""MOTChallenge text files and sequence folders, in which frames and pixels count from 1."""
 
-import re
-from collections.abc import Iterator
+import configparser
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import TextIO
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from covey.core.errors import CoveyError
-from covey.core.project import Origin, Project
+from covey.core.formats.found import Found, Identities, Source, whole_frames
+from covey.core.formats.pictures import picture_saver
+from covey.core.formats.selection import UNLABELLED, Selection, create_text, lines
+from covey.core.formats.sheet import Start, blocks, find_start, is_number
+from covey.core.project import Origin
 from covey.core.project.rows import make_rows
 
 ORIGIN_XYWH = np.array([1, 1, 0, 0])
+BOX_LINE = "%d,%d,%.2f,%.2f,%.2f,%.2f,"
+COLUMNS = "frame", "id", "left", "top", "width", "height", "confidence", "class", "visibility", "z"
+TRUTH, TRUTH_BY_CLASS = "gt/gt.txt", "gt/gt_classes.txt"
 
 
-def write_mot(project: Project, file: TextIO) -> None:
-    for rows in project.row_chunks():
-        _write_rows(rows, file, ending="%.3f,-1,-1,-1")
+def write_results(chosen: Selection, path: Path) -> None:
+    with create_text(path) as file:
+        for rows in chosen.chunks():
+            file.write(lines(BOX_LINE + "%.3f,-1,-1,-1\n", *_box_columns(rows), rows["confidence"]))
 
 
-def write_mot_truth(rows: np.ndarray, file: TextIO) -> None:
+def write_mot_truth(rows: np.ndarray, file: TextIO, classes: ArrayLike = 1) -> None:
     """Rows as ground truth, in which a confidence of 0 marks a box to ignore."""
-    _write_rows(rows, file, ending="%d,1,1")
+    facts = rows["confidence"], np.broadcast_to(classes, len(rows)), ~rows["hidden"]
+    file.write(lines(BOX_LINE + "%d,%d,%d\n", *_box_columns(rows), *facts))
 
 
-def _write_rows(rows: np.ndarray, file: TextIO, ending: str) -> None:
-    line = f"%d,%d,%.2f,%.2f,%.2f,%.2f,{ending}\n"
-    columns = [rows["frame"] + 1, rows["animal"], rows["box"] + ORIGIN_XYWH, rows["confidence"]]
-    file.writelines(line % tuple(values) for values in np.column_stack(columns).tolist())
+def _box_columns(rows: np.ndarray) -> list[np.ndarray]:
+    return [rows["frame"] + 1, rows["animal"], rows["box"] + ORIGIN_XYWH]
+
+
+def write_sequence(chosen: Selection, folder: Path, images: bool = False) -> None:
+    """TrackEval silently drops every class but 1, so several classes get a file of their own."""
+    labels = {TRUTH: chosen.labels}
+    if len(chosen.labels) > 1:
+        labels = {TRUTH: [UNLABELLED], TRUTH_BY_CLASS: chosen.labels}
+    share = 0.05 if images else 1
+    for name, listed in labels.items():
+        with create_text(_labels_path(folder / name)) as file:
+            file.writelines(" ".join(label.split()) + "\n" for label in listed)
+    with ExitStack() as stack:
+        files = {name: stack.enter_context(create_text(folder / name)) for name in labels}
+        for rows in chosen.chunks(share):
+            rows["confidence"] = 1
+            for name, file in files.items():
+                classes = chosen.classes[rows["animal"]] + 1 if name == TRUTH_BY_CLASS else 1
+                write_mot_truth(rows, file, classes)
+    _write_sequence_facts(chosen, folder / "seqinfo.ini")
+    if images:
+        with picture_saver(chosen.project) as save:
+            for frame, _ in chosen.frames(chosen.wanted, before=share):
+                save(frame, folder / "img1" / f"{frame + 1:06d}.jpg")
+
+
+def _write_sequence_facts(chosen: Selection, path: Path) -> None:
+    project = chosen.project
+    with create_text(path) as file:
+        file.write(
+            f"[Sequence]\nname={' '.join(chosen.title.split())}\nimDir=img1\n"
+            f"frameRate={max(round(project.footage.fps), 1)}\nseqLength={project.frame_count}\n"
+            f"imWidth={project.size_wh[0]}\nimHeight={project.size_wh[1]}\nimExt=.jpg\n"
+        )
+
+
+def _labels_path(truth: Path) -> Path:
+    return truth.with_name("labels" + truth.name.removeprefix("gt"))
+
+
+def find_first_row(source: Source) -> Start | None:
+    return find_start(source, lambda cells: len(cells) > 2 and all(map(is_number, cells[:2])))
 
 
 def read_mot(path: Path | str) -> np.ndarray:
     """The file's boxes as rows. `confidence` holds the seventh column, a truth file's flag."""
+    source = Source(Path(path))
     try:
-        lines = Path(path).read_text("utf-8-sig", errors="replace").splitlines()
+        start = find_first_row(source)
+        if start is None:
+            raise source.fault("holds no rows of frame,id,left,top,width,height")
+        return _read_rows(source, start, first_frame=1, origin=Origin.DRAWN)[0]
     except OSError as error:
         raise CoveyError(f"{path} cannot be read: {error.strerror}.") from None
-    table = np.array(list(_numbers(path, lines))).reshape(-1, 7)
-    if not len(table):
-        raise CoveyError(f"{path} holds no rows of frame,id,left,top,width,height.")
-    rows = make_rows(table[:, 0] - 1, table[:, 1], table[:, 2:6] - ORIGIN_XYWH, Origin.DRAWN)
-    rows["confidence"] = table[:, 6]
-    return rows
 
 
-def _numbers(path: Path | str, lines: list[str]) -> Iterator[list[float]]:
-    begun = False
-    for number, line in enumerate(lines, 1):
-        line = line.replace('"', "").strip()
-        if ";" in line or "\t" in line:  # a spreadsheet's separators, where a comma is a point
-            line = line.replace(",", ".")
-        cells = re.split(r"\s*[,;]\s*|\s+", line.rstrip(",;"))
-        if not any(cells) or not (begun or (cells[0][:1].isdigit() and len(cells) >= 6)):
-            continue  # an empty row, or a title or header above the data
-        begun = True
-        try:
-            values = [float(cell) for cell in cells[:7]]
-        except ValueError:
-            values = []
-        if len(values) < 6 or not np.isfinite(values).all() or values[0] % 1 or values[1] % 1:
-            raise CoveyError(f"Line {number} of {path} is not frame,id,left,top,width,height.")
-        yield [*values, 1.0][:7]
+def _read_rows(
+    source: Source, start: Start, first_frame: int, origin: Origin
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The rows, their lines, and their classes, which are NaN unless the file is ground truth."""
+    parts = []
+    # Ground truth has nine columns, and results ten.
+    is_truth = len([cell for cell in start.cells if cell]) == 9
+    most_cells = max(len(start.cells), len(COLUMNS))
+    for block in blocks(source, start, has_header=False, most_cells=most_cells):
+        frames, ids = (whole_frames(block.whole_numbers(n, COLUMNS[n])) for n in (0, 1))
+        boxes = np.column_stack([block.numbers(n, COLUMNS[n]) for n in range(2, 6)])
+        for column, is_blank in enumerate(np.isnan(boxes).T, 2):
+            block.refuse(is_blank, column, f"a number for {COLUMNS[column]}")
+        rows = make_rows(frames - first_frame, ids, boxes - ORIGIN_XYWH, origin)
+        rows["confidence"] = np.nan_to_num(block.numbers(6, COLUMNS[6]), nan=1)
+        classes, visibility = (block.numbers(n if is_truth else None, COLUMNS[n]) for n in (7, 8))
+        rows["hidden"] = visibility == 0
+        parts.append((rows, block.lines, classes))
+    rows, line_numbers, classes = (np.concatenate(pieces) for pieces in zip(*parts, strict=True))
+    return rows, line_numbers, classes
+
+
+def read(source: Source, start: Start) -> Found:
+    first_frame = 1 if source.first_frame is None else source.first_frame
+    rows, line_numbers, classes = _read_rows(source, start, first_frame, Origin.IMPORTED)
+    found = Found(Identities(source), rows, line_numbers, first_frame)
+    ignored = (rows["confidence"] == 0) & ~np.isnan(classes)
+    if ignored.any():
+        found.rows, found.lines, classes = rows[~ignored], line_numbers[~ignored], classes[~ignored]
+        found.notes.append(
+            f"Boxes that the file marks to ignore ({ignored.sum():,}) were left out."
+        )
+    ids, first_rows, places = np.unique(found.rows["animal"], True, True)
+    codes = [found.identities[str(number)] for number in ids.tolist()]
+    found.rows["animal"] = places
+    labels = _read_labels(source.path)
+    for code, number in zip(codes, classes[first_rows].tolist(), strict=True):
+        found.identities.describe(code, "", labels.get(number, ""))
+    _read_sequence_facts(source.path, found)
+    return found
+
+
+def _read_labels(truth: Path) -> dict[float, str]:
+    path = _labels_path(truth)
+    if not (truth.name.startswith("gt") and path.is_file()):
+        return {}
+    return dict(enumerate(path.read_text("utf-8-sig", "replace").splitlines(), 1))
+
+
+def _read_sequence_facts(truth: Path, found: Found) -> None:
+    """A sequence's `seqinfo.ini` says which video it is for."""
+    folder = truth.resolve().parent
+    if folder.name == "gt":
+        facts = configparser.ConfigParser(interpolation=None)
+        with suppress(configparser.Error, ValueError):  # the boxes are still checked by themselves
+            facts.read(folder.with_name("seqinfo.ini"), "utf-8-sig")
+            found.frame_count = facts.getint("Sequence", "seqLength")
+            found.size_wh = (
+                facts.getint("Sequence", "imWidth"),
+                facts.getint("Sequence", "imHeight"),
+            )
