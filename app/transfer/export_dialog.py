@@ -82,8 +82,7 @@ class ExportDialog(JobDialog):
         return self.place.path(self._project.path.resolve().parent)
 
     def _suffix(self) -> str:
-        kind = FORMATS[self.format]
-        return "" if IMAGES in kind.options and self.images.isChecked() else kind.suffix
+        return FORMATS[self.format].suffix_with(self.images.isChecked())
 
     def _follow_format(self) -> None:
         """Formats that share a suffix get names of their own, so that none replaces another."""

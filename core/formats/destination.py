@@ -6,10 +6,11 @@ receipt, named by a hash of its contents, and only what has a receipt is ever re
 
 import hashlib
 import os
+import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from uuid import uuid4
 
 from platformdirs import user_data_path
 
@@ -19,7 +20,7 @@ from covey.core.project import PROJECT_SUFFIX
 FILE_MANAGER_LITTER = {".DS_Store", "Thumbs.db", "desktop.ini"}
 
 
-def check_destination(out: Path, *in_use: Path) -> None:
+def check_destination(out: Path, *in_use: Path, is_folder: bool = False) -> None:
     """Refuse a place where an export cannot go, or would destroy anything but an export."""
     with _explained(out):
         if not out.parent.is_dir():
@@ -28,6 +29,10 @@ def check_destination(out: Path, *in_use: Path) -> None:
         holds_work = any(path.resolve().is_relative_to(place) for path in in_use)
         if holds_work or place.suffix.lower() == PROJECT_SUFFIX:
             raise CoveyError(f"Exporting to {out} would replace a video or a project.")
+        if place.is_dir() and not is_folder:
+            raise CoveyError(f"{out} is a folder; name a file to write.")
+        if place.is_dir() and place.samefile("."):
+            raise CoveyError(f"{place} is the current folder; name a new folder to create.")
         if os.path.lexists(place) and not _is_replaceable(place):
             raise CoveyError(
                 f"{out} exists and is not an earlier export, or has been changed since; "
@@ -37,21 +42,18 @@ def check_destination(out: Path, *in_use: Path) -> None:
 
 @contextmanager
 def staged(out: Path, suffix: str, *in_use: Path) -> Iterator[Path]:
-    """A path at which to create a file or a folder, which becomes `out` if all goes well."""
-    check_destination(out, *in_use)
+    """Where to create a file or, without a suffix, a folder. It becomes `out` if all goes well."""
+    check_destination(out, *in_use, is_folder=not suffix)
     place = out.resolve()
-    with _explained(out), TemporaryDirectory(".part", ".covey-", place.parent) as stage:
-        partial, earlier = Path(stage, f"export{suffix}"), Path(stage, "earlier")
+    with _explained(out), _scratch_folder(place.parent) as stage:
+        partial, earlier = stage / f"export{suffix}", stage / "earlier"
         yield partial
         if partial.is_file():
             with partial.open("r+b") as file:
                 os.fsync(file.fileno())
-        elif place.is_dir() and place.samefile("."):
-            raise CoveyError(f"{place} is the current folder; name a new folder to create.")
         receipts = list(_receipts(partial))
-        check_destination(out, *in_use)  # a long export leaves time for something to appear
-        if place.is_dir() and partial.is_file():
-            raise CoveyError(f"{out} is a folder; name a file to write.")
+        # A long export leaves time for something else to appear there.
+        check_destination(out, *in_use, is_folder=not suffix)
         try:
             if place.exists() and partial.is_dir():
                 place.rename(earlier)
@@ -63,6 +65,17 @@ def staged(out: Path, suffix: str, *in_use: Path) -> Iterator[Path]:
         for receipt in receipts:
             receipt.parent.mkdir(parents=True, exist_ok=True)
             receipt.touch()
+
+
+@contextmanager
+def _scratch_folder(parent: Path) -> Iterator[Path]:
+    """On Windows, what leaves one of `tempfile`'s folders stays unreadable to colleagues."""
+    folder = parent / f".covey-{uuid4().hex[:8]}.part"
+    folder.mkdir()
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 @contextmanager

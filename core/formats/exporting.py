@@ -27,6 +27,10 @@ class Format:
     """Takes a `Selection`, the path to create, and any options but `only_verified`."""
     options: tuple[str, ...] = (VERIFIED,)
 
+    def suffix_with(self, images: bool) -> str:
+        """Images make a folder of a format that takes them."""
+        return "" if images and IMAGES in self.options else self.suffix
+
     @classmethod
     def text(
         cls, title: str, purpose: str, suffix: str, write: Callable[..., None], *options: str
@@ -82,7 +86,8 @@ def export(
         words = OPTION_WORDS.get(option, f"The option {option}")
         raise CoveyError(f"{words} is for {takers or 'no format'}, not for {name}.")
     chosen = Selection(project, Path(out).stem, given.pop(VERIFIED, False), progress)
-    with staged(Path(out), kind.suffix, project.video_path, project.path) as partial:
+    suffix = kind.suffix_with(given.get(IMAGES, False))
+    with staged(Path(out), suffix, project.video_path, project.path) as partial:
         kind.write(chosen, partial, **given)
         chosen.report(1)
 

@@ -10,6 +10,7 @@ from covey.core.errors import CoveyError
 from covey.core.formats import coco, cvat_reader, mot, table
 from covey.core.formats.found import Found, Source
 from covey.core.formats.selection import Progress
+from covey.core.formats.sheet import find_start
 from covey.core.limits import MOST_IMPORT_BYTES
 from covey.core.project import PROJECT_SUFFIX, Project
 from covey.core.project.locating import create_another
@@ -94,12 +95,14 @@ def _read(source: Source) -> Found:
 
 def _read_table(source: Source) -> Found:
     header, first_row = table.find_header(source), mot.find_first_row(source)
-    if header and first_row and not _is_mot_header(source, header.cells):
-        first_row = None
+    if first_row and not header:  # columns under headings in another language may be anything
+        above = find_start(source, lambda cells: len([cell for cell in cells if cell]) >= 6)
+        if above and above.row < first_row.row and above.separator == first_row.separator:
+            header = above
+    if header and not (first_row and _is_mot_header(source, header.cells)):
+        return table.read(source, header)
     if first_row:
         return mot.read(source, first_row)
-    if header:
-        return table.read(source, header)
     raise source.fault(
         "holds no tracks that Covey knows: it needs a header that names the frame and the box, "
         "or rows of frame,id,left,top,width,height"

@@ -76,7 +76,13 @@ def _labels_path(truth: Path) -> Path:
 
 
 def find_first_row(source: Source) -> Start | None:
-    return find_start(source, lambda cells: len(cells) > 2 and all(map(is_number, cells[:2])))
+    """A damaged first row must be named as such, and not be passed over as a title."""
+
+    def is_data(cells: list[str]) -> bool:
+        numbers = [is_number(cell) for cell in cells[:6]]
+        return sum(numbers) > 3 or numbers[:3] == [True] * 3
+
+    return find_start(source, is_data)
 
 
 def read_mot(path: Path | str) -> np.ndarray:

@@ -127,6 +127,7 @@ def test_a_bad_line_of_truth_is_named(tmp_path):
     [
         "Track ID,Frame,xmin,ymin,xmax,ymax\n4,0,10,20,40,60\n4,1,,,,\n",
         "frame,individual,Width,Height,x_center,y_center\n0,4.0,30,40,25,40\n1,4,NA,NA,NA,NA",
+        "Trial 4 of the left tank, on day 2\n1,4,11,21,30,40\n",
         "frame,id,bb_left,bb_top,bb_width,bb_height\n1,4,11,21,30,40\n",
     ],
 )
@@ -219,6 +220,8 @@ REFUSALS = [
     (TABLE + "2,1,1,1,-9,9", "Line 4 .* negative width"),
     (HEADER + '0,1,99,1,9,9\n1,1,"1,010",1,9,9', "Line 3 .* thousands"),
     ("frame;id;x;y;w;h\n0;1;99,5;1;9;9\n1;1;1.010;1;9;9", "Line 3 .* thousands"),
+    ("Bild,Nr,Breite,Höhe,links,oben\n1,1,9,9,5,5", "Line 1 .* no column for: frame"),
+    ("1,one,1,1,9,9\n2,1,1,1,9,9", "Line 1 .* 'one'"),
     ("frame,id,x,y\n0,1,5,5", "Line 1 .* no column for: width, height"),
     ("frame,id,x,y,w,h,X\n0,1,5,5,9,9,1", "two columns called x"),
     (TABLE + "2,1,800,1,9,9", "1 of its 3 boxes outside the 400×300"),
