@@ -51,6 +51,7 @@ class ExportDialog(JobDialog):
         self.images.toggled.connect(self._follow_format)
         self.place.editor.setText(str(project.path.resolve().with_suffix("")))
         self.choose("csv")
+        self.formats.setFocus()
 
     @property
     def format(self) -> str:

@@ -35,6 +35,8 @@ class ImportDialog(JobDialog):
         self.form.addRow("&Tracks", self.tracks)
         self.form.addRow("&Video", self.video)
         self.form.addRow("&First frame", self.first_frame)
+        self.tracks.setFocus()
+        self.say("")
 
     def begin(self) -> None:
         tracks, video = self.tracks.path(self._folder), self.video.path(self._folder)

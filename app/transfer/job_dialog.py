@@ -25,7 +25,7 @@ from PySide6.QtWidgets import (
 from covey.app.errors import explain
 from covey.core.formats.selection import Progress
 
-POLL_MS, PROGRESS_STEPS = 50, 1000
+POLL_MS, PROGRESS_STEPS, WIDTH_PX = 50, 1000, 620
 
 
 class PathField(QWidget):
@@ -38,6 +38,7 @@ class PathField(QWidget):
         self._row.addWidget(self.editor)
         self.button = self.add_button("Choose…", prepare)
         self.setFocusProxy(self.editor)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
 
     def add_button(self, text: str, prepare: Callable[[QFileDialog], None]) -> QPushButton:
         button = QPushButton(text, autoDefault=False)
@@ -65,7 +66,8 @@ class JobDialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle(title)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.setMinimumWidth(620)
+        self.setMinimumWidth(WIDTH_PX)
+        self.resize(WIDTH_PX, 0)
         self._fields = QWidget()
         self.form = QFormLayout(self._fields)
         self.form.setContentsMargins(0, 0, 0, 0)
@@ -108,6 +110,7 @@ class JobDialog(QDialog):
     def say(self, message: str) -> None:
         self.message.setText(message)
         self.message.setVisible(bool(message))
+        self._make_room()
 
     def reject(self) -> None:
         if self._job:
@@ -136,11 +139,16 @@ class JobDialog(QDialog):
         self.bar.setVisible(busy)
         self.bar.setValue(0)
         self.bar.resetFormat()
+        self._make_room()
         if busy:
             self._timer.start()
         else:
             self._timer.stop()
             self.go.setFocus()
+
+    def _make_room(self) -> None:
+        """Qt does not grow a window for wrapped text."""
+        self.resize(self.width(), max(self.height(), self.heightForWidth(self.width())))
 
     def _poll(self) -> None:
         self.bar.setValue(round(self._share * PROGRESS_STEPS))
