@@ -3,9 +3,9 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from html import escape
 from pathlib import Path
 from tempfile import TemporaryFile
-from xml.sax.saxutils import escape
 
 import numpy as np
 
@@ -20,7 +20,7 @@ BOX = (
 )
 SPOOLED = np.dtype([("frame", np.int32), ("hidden", np.bool_), ("box", np.float64, 4)])
 SPOOLING_SHARE = 0.2
-_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_NOT_XML = re.compile("[\x00-\x1f\ufffe\uffff]")
 
 
 def write(chosen: Selection, path: Path) -> None:
@@ -116,4 +116,4 @@ def _head(chosen: Selection) -> str:
 
 
 def _xml(text: str) -> str:
-    return escape(_NOT_XML.sub(" ", text), {'"': "&quot;", "\n": "&#10;", "\r": "&#13;"})
+    return escape(_NOT_XML.sub(" ", text))

@@ -48,10 +48,10 @@ class Format:
 
 # fmt: off
 FORMATS = {
-    "csv": Format("Table of positions", "For Excel, R or Python", ".csv", table.write),
+    "csv": Format("Table of positions (CSV)", "For Excel, R or Python", ".csv", table.write),
     "video": Format("Video with boxes and trails", "To watch or to show", ".mp4", film.write),
-    "dlc": Format("DeepLabCut table", "Centroids, for movement and its kin", ".csv", dlc.write),
-    "via": Format("VIA tracks", "Boxes, for movement", ".csv", via.write),
+    "dlc": Format("DeepLabCut table", "Centroids, for pose analysis tools", ".csv", dlc.write),
+    "via": Format("VIA tracks", "Boxes, for the movement package", ".csv", via.write),
     "slp": Format("SLEAP", "Boxes and centroids", ".slp", slp.write),
     "cvat": Format("CVAT for video", "To annotate further", ".xml", cvat.write),
     "mot": Format("MOTChallenge results", "To score these tracks", ".txt", mot.write_results),

@@ -49,7 +49,7 @@ def import_tracks(
         names = found.identities.number(found.rows, found.notes)
         _put_in_order(source, found)
         report(READING_SHARE)
-        created = Project.create(project, footage) if project else create_another(footage.path)
+        created = Project.create(project, footage) if project else create_another(Path(video))
     try:
         created.add_imported(found.rows, names)
         report(1)
