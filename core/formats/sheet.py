@@ -132,22 +132,35 @@ def blocks(source: Source, start: Start, has_header: bool, most_cells: int) -> I
                 return
             source.report(file.buffer.tell() / size)
             source.check_box_count(count := count + len(rows))
-            block = _block(source, start, rows, before, above + reader.line_num)
-            for column in range(most_cells, len(block.columns)):
-                extra = np.array([bool(cell.strip()) for cell in block.columns[column]])
-                block.refuse(extra, column, "the row to end; quote any cell that holds a separator")
+            lines = _line_numbers(source, start, rows, before, above + reader.line_num)
+            block = _block(source, start, rows, lines, start.column + most_cells)
             if len(block.lines):
                 yield block
 
 
-def _block(source: Source, start: Start, rows: list[list[str]], before: int, last: int) -> Block:
+def _line_numbers(
+    source: Source, start: Start, rows: list[list[str]], before: int, last: int
+) -> np.ndarray:
     lines = np.arange(before + 1, before + 1 + len(rows), dtype=np.int32)
-    if lines[-1] != last:  # an open quotation mark would silently swallow the rows below it
-        broken = next((n for n, row in enumerate(rows) if re.search("[\r\n]", "".join(row))), 0)
+    if lines[-1] != last:
         breaks = np.array([len(re.findall("\r\n?|\n", "".join(row))) for row in rows])
-        if any(len(row) < len(start.cells) for row, n in zip(rows, breaks, strict=True) if n):
-            raise source.fault("has a quotation mark that is not closed", lines[broken])
         lines[1:] += breaks.cumsum()[:-1]
+        for place in np.flatnonzero(breaks):
+            # An open quotation mark would silently swallow the rows below it.
+            swallowed = "".join(rows[place]).count(start.separator) >= len(start.cells) - 1
+            if swallowed or len(rows[place]) < len(start.cells):
+                raise source.fault("has a quotation mark that is not closed", lines[place])
+    return lines
+
+
+def _block(
+    source: Source, start: Start, rows: list[list[str]], lines: np.ndarray, width: int
+) -> Block:
+    if max(map(len, rows)) > width:
+        for row, line in zip(rows, lines, strict=True):
+            if "".join(row[width:]).strip():
+                raise source.fault("has too many cells; quote any that holds a separator", line)
+            del row[width:]
     if not all(row and row[0].strip() for row in rows):
         filled = [place for place, row in enumerate(rows) if "".join(row).strip()]
         rows, lines = [rows[place] for place in filled], lines[filled]
