@@ -68,6 +68,8 @@ def calibrate(survey: Survey, shown: list[Shown]) -> tuple[Scene, Build]:
     still = Scene(survey, painted, contrast, *sizes).segment_shrunk(survey.median)
     bared = scene.segment_shrunk(survey.median).blobs.labels > 0
     at_rest = [resting.lookalikes(still, build.usual), resting.shifting(still, bared, build.usual)]
+    if survey.fence:
+        at_rest += [resting.owed(still, frames, build.usual, survey.fence, np.concatenate(at_rest))]
     floor = resting.painted_over(floor, still, np.concatenate(at_rest))
     for each in shown:
         if not each.example.is_animal:

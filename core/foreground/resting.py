@@ -9,10 +9,12 @@ import numpy as np
 from covey.core.boxes import iou
 from covey.core.foreground.body import Body, bodies_of
 from covey.core.foreground.scene import Foreground
+from covey.core.study.fence import NOWHERE, Fence
 
 BOXED_IOU = 0.35
 MOST_LOG_RATIOS = (0.45, 0.25, 0.3)  # of area, length and width to the usual animal's
 LEAST_LIKENESS = 0.8
+OWED_LENIENCY = 1.6
 SHIFTING_AREA = (0.6, 3)
 BARED_SHARE = 0.35
 
@@ -22,18 +24,43 @@ def boxed(still: Foreground, boxes: np.ndarray) -> np.ndarray:
     return still.blobs.table["label"][iou(boxes, still.blobs.table["box"]).max(0) > BOXED_IOU]
 
 
-def lookalikes(still: Foreground, usual: Body) -> np.ndarray:
-    """The labels of the things that are very like the animals that move."""
+def lookalikes(still: Foreground, usual: Body, leniency: float = 1) -> np.ndarray:
+    """The labels of the things that are very like the animals that move, the likest first."""
     blobs = still.blobs.table
     sizes = np.column_stack([blobs["area"], blobs["length"], blobs["width"]])
     ratios = np.abs(np.log(sizes / (usual.area, usual.length, usual.width)))
-    blobs = blobs[(ratios < MOST_LOG_RATIOS).all(1)]
+    blobs = blobs[(ratios / leniency < MOST_LOG_RATIOS).all(1)]
     likeness = [
         np.minimum(body.template, usual.template).sum()
         / np.maximum(body.template, usual.template).sum()
         for body in bodies_of(still, blobs)
     ]
-    return blobs["label"][np.array(likeness) > LEAST_LIKENESS]
+    order = np.argsort(likeness)[::-1]
+    return blobs["label"][order][(1 - np.array(likeness)[order]) / leniency < 1 - LEAST_LIKENESS]
+
+
+def owed(
+    still: Foreground, frames: list[Foreground], usual: Body, fence: Fence, found: np.ndarray
+) -> np.ndarray:
+    """The labels of fair likenesses in arenas that never show as many animals as they hold."""
+
+    def arenas(frame: Foreground, which: np.ndarray) -> np.ndarray:
+        return fence.arena_at(frame.to_source(frame.blobs.table["pose"][which, :2]))
+
+    def tally(frame: Foreground, which: np.ndarray) -> np.ndarray:
+        return np.bincount(arenas(frame, which) + 1, minlength=len(fence.counts) + 1)[1:]
+
+    moving = [tally(frame, frame.blobs.table["area"] > usual.area / 3) for frame in frames]
+    labels = still.blobs.table["label"]
+    short = np.array([count or 0 for count in fence.counts]) - np.max(moving, axis=0)
+    short -= tally(still, np.isin(labels, found))
+    taken = []
+    for label in lookalikes(still, usual, OWED_LENIENCY):
+        arena = arenas(still, labels == label)[0]
+        if label not in found and arena != NOWHERE and short[arena] > 0:
+            short[arena] -= 1
+            taken.append(label)
+    return np.array(taken, int)
 
 
 def shifting(still: Foreground, bared: np.ndarray, usual: Body) -> np.ndarray:

@@ -105,6 +105,8 @@ class Scene:
         evidence, mask = _evidence(brightness, chroma, gain, self._level, self._gate, cues)
         if not 1 / UNUSABLE_GAIN < gain[::16, ::16].mean() < UNUSABLE_GAIN:
             mask[:] = 0
+        if self.survey.watched is not None:
+            mask &= self.survey.watched
         if c.gap_px:
             mask = cv2.morphologyEx(mask, cv2.MORPH_CLOSE, np.ones((c.gap_px + 1,) * 2, np.uint8))
         if self._trims_limbs:

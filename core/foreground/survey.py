@@ -6,6 +6,7 @@ import numpy as np
 from covey.core.foreground.distortion import BLACK_LEVEL
 from covey.core.foreground.lighting import local_gain
 from covey.core.foreground.steadying import STILL, Steadier
+from covey.core.study.fence import Fence
 from covey.core.video import Video
 
 SURVEYED_FRAMES = 21
@@ -43,7 +44,7 @@ def ranked(images: list[np.ndarray]) -> list[np.ndarray]:
     return result
 
 
-def changes_at_once(video: Video, frame: int, factor: int) -> float:
+def changes_at_once(video: Video, frame: int, factor: int, fence: Fence | None = None) -> float:
     """The share of the picture that changes within a moment, apart from shake and light.
 
     It spares the survey where the answer is plain, as over running water or in a fast pan.
@@ -54,13 +55,31 @@ def changes_at_once(video: Video, frame: int, factor: int) -> float:
     second = steadier.steadied(second, steadier.motion(second))
     ratio = (grey(second) + BLACK_LEVEL) / (grey(first) + BLACK_LEVEL)
     changes = np.abs(ratio / local_gain(ratio, BODY_WORK_PX) - 1) * (grey(first) + BLACK_LEVEL)
-    return float(np.mean(changes > CHANGED_LEVELS))
+    return _changed_share(changes, _watched(fence, factor))
+
+
+def _watched(fence: Fence | None, factor: int) -> np.ndarray | None:
+    """1 on the working pixels in or by an arena. What goes on elsewhere is not looked at."""
+    return shrunk(fence.watched(BODY_WORK_PX * factor), factor) if fence else None
+
+
+def _changed_share(changes: np.ndarray, watched: np.ndarray | None) -> float:
+    changed = changes > CHANGED_LEVELS
+    return float(np.mean(changed if watched is None else changed[watched > 0]))
 
 
 class Survey:
     """Sample pictures at working size, steadied and evenly lit, and their statistics."""
 
-    def __init__(self, video: Video, frames: range, factor: int, body_px: float) -> None:
+    def __init__(
+        self,
+        video: Video,
+        frames: range,
+        factor: int,
+        body_px: float,
+        fence: Fence | None = None,
+    ) -> None:
+        self.fence, self.watched = fence, _watched(fence, factor)
         self.factor, self.body_px = factor, body_px / factor
         self.frames = video.spread(SURVEYED_FRAMES, frames)
         self.pictures = [shrunk(video.read(frame), factor) for frame in self.frames]
@@ -86,7 +105,7 @@ class Survey:
         changes = [grey(cv2.absdiff(picture, self.median)) for picture in relit or steadied]
         self.noise = cv2.blur(_median(changes).astype(np.float32), (3, 3)) * 1.48
         """Each pixel's standard deviation, in grey levels, not counting passing animals."""
-        self.changed_share = float(np.median([np.mean(c > CHANGED_LEVELS) for c in changes]))
+        self.changed_share = float(np.median([_changed_share(c, self.watched) for c in changes]))
 
     def motion(self, picture: np.ndarray) -> np.ndarray:
         """How the camera has moved, looked for only if it did in the sample."""

@@ -30,6 +30,8 @@ def in_view(spans: np.ndarray, frames: range) -> np.ndarray:
 def take_census(spans: np.ndarray, ends: dict[int, np.ndarray], stage: Stage) -> Census:
     counts = in_view(spans, stage.frames)
     animals = int(np.quantile(counts, 1 - HELD_SHARE, method="lower"))
+    if stage.fence and all(stage.fence.counts):
+        return Census(animals, closed=True)
     at_edge = []
     for animal in np.unique(spans[:, 1]):
         own = spans[spans[:, 1] == animal]

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from covey.core.identity.clues import Encounter
+from covey.core.study.fence import Fence
 
 # Costs, in units of log likelihood.
 DOUBT_SCALE, MOST_DOUBT = 0.8, 12.0  # a fit can slip without motion ever showing it
@@ -67,6 +68,7 @@ class Stage:
     cuts: tuple[int, ...] = ()
     fixed_until: int = 0
     outdoors: bool = False
+    fence: Fence | None = None
 
     def at_edge(self, points_xy: np.ndarray) -> np.ndarray:
         margin = np.minimum(points_xy, np.array(self.size_wh) - points_xy).min(-1)
@@ -86,6 +88,11 @@ class Links:
         )
         self._first_frame = dict(zip(self._fragment[::-1], self._start[::-1], strict=True))
         self._last_frame = dict(zip(self._fragment, self._stop, strict=True))
+        # A fragment starts inside its arena, and stays there.
+        self._arena = {
+            fragment: int(stage.fence.nearest(places[0])) if stage.fence else 0
+            for fragment, places in ends.items()
+        }
         self._crossings = {
             (e.frame, *pair): DOUBT_SCALE * min(e.doubt, MOST_DOUBT) / 2
             for e in encounters
@@ -99,6 +106,8 @@ class Links:
         gap = self._start[after] - self._stop[before]
         if gap == 0 and leaving == coming:
             return 0.0
+        if self._arena[leaving] != self._arena[coming]:
+            return FORBIDDEN
         if gap == 0 and (self._start[after], leaving, coming) in self._crossings:
             return self._crossings[self._start[after], leaving, coming]
         if not (self.closes(before) and self.opens(after)):
@@ -130,7 +139,7 @@ class Links:
         if not (self.closes(piece) if end else self.opens(piece)):
             return FORBIDDEN
         stage = self.stage
-        if stage.closed:
+        if stage.closed or (stage.fence and stage.fence.counts[self._arena[self._fragment[piece]]]):
             return ENTRY_WHEN_CLOSED
         if (
             self._stop[piece] == stage.frames.stop

@@ -12,6 +12,7 @@ from threadpoolctl import ThreadpoolController
 from covey.core.identity.resolution import resolve_identities
 from covey.core.network import weights
 from covey.core.project import ROW, Project
+from covey.core.study.fence import fence_of
 from covey.core.tracking.probe import Probe
 from covey.core.tracking.recorder import Recorder
 from covey.core.tracking.results import FrameResult
@@ -49,7 +50,9 @@ class Engine:
         """The method for the project's examples and settings, taught again if they changed."""
         project = self._project
         with self._one_blas_thread():
-            return self._probe.method(project.examples, project.settings, project.frames)
+            return self._probe.method(
+                project.examples, project.settings, project.frames, fence_of(project)
+            )
 
     def preview(self, frame: int) -> FrameResult:
         """What the present examples and settings make of one frame. Nothing is stored.
@@ -69,7 +72,7 @@ class Engine:
         """Track from where the project stopped, yielding each frame. Follow it with `settle`.
 
         Close the generator to pause: all that was yielded is then stored. A change to the
-        project's settings or examples applies from the next frame.
+        project's settings, examples or arenas applies from the next frame.
         """
         while self._project.next_frame < self._project.frames.stop:
             method = self.method()
@@ -97,7 +100,7 @@ class Engine:
             with closing(self._video.stream(frames)) as pictures:
                 for frame, picture in pictures:
                     settings = project.settings
-                    if not self._probe.still_serves(project.examples, settings):
+                    if not self._probe.still_serves(project.examples, settings, fence_of(project)):
                         return
                     intact = False  # a tracker that fails in mid-step cannot go on
                     result = tracker.step(frame, picture, settings, self.explains)

@@ -7,6 +7,7 @@ from functools import cached_property
 import cv2
 import numpy as np
 
+from covey.core.boxes import as_boxes, centres_xy
 from covey.core.errors import CoveyError
 from covey.core.field.chooser import Chooser, NothingOfferedError
 from covey.core.field.tracker import FieldMethod
@@ -18,7 +19,9 @@ from covey.core.network import weights
 from covey.core.network.detr import Detr, Proposals
 from covey.core.project import Example
 from covey.core.settings import Settings
+from covey.core.study.fence import Fence
 from covey.core.tracking.body_tracker import BodyMethod
+from covey.core.tracking.fenced import FencedMethod
 from covey.core.tracking.lu_tracker import LuMethod
 from covey.core.tracking.tracker import Method
 from covey.core.tracking.window_tracker import WindowMethod
@@ -45,14 +48,28 @@ class Probe:
         self._video, self._get_network = video, get_network
         self._survey: tuple[object, Survey] | None = None
         self._method: tuple[object, Method] | None = None
+        self._fence: Fence | None = None
         self._looked_at: dict[tuple[int, View], Proposals] = {}
 
-    def still_serves(self, examples: list[Example], settings: Settings) -> bool:
-        return self._method is not None and self._method[0] == (examples, settings.proposals)
+    def still_serves(
+        self, examples: list[Example], settings: Settings, fence: Fence | None
+    ) -> bool:
+        taught_by = examples, settings.proposals, fence and fence.regions
+        return self._method is not None and self._method[0] == taught_by
 
-    def method(self, examples: list[Example], settings: Settings, frames: range) -> Method:
-        if self._method is None or not self.still_serves(examples, settings):
-            self._method = (examples, settings.proposals), self._teach(examples, settings, frames)
+    def method(
+        self, examples: list[Example], settings: Settings, frames: range, fence: Fence | None = None
+    ) -> Method:
+        if self._method is None or not self.still_serves(examples, settings, fence):
+            self._fence = fence
+            if fence:
+                fence.check_trackable(
+                    centres_xy(as_boxes([e.box for e in examples if e.is_animal]))
+                )
+            method = self._teach(examples, settings, frames)
+            if fence:
+                method = FencedMethod(method, fence, max(_first_animal(examples).box[2:]))
+            self._method = (examples, settings.proposals, fence and fence.regions), method
         return self._method[1]
 
     def _teach(self, examples: list[Example], settings: Settings, frames: range) -> Method:
@@ -94,10 +111,8 @@ class Probe:
         self, examples: list[Example], pictures: Pictures, frames: range
     ) -> BodyFinder | None:
         first = _first_animal(examples)
-        if (
-            changes_at_once(self._video, first.frame, shrink_factor(np.array(first.box)))
-            > MOST_CHANGED_SHARE
-        ):
+        factor = shrink_factor(np.array(first.box))
+        if changes_at_once(self._video, first.frame, factor, self._fence) > MOST_CHANGED_SHARE:
             return None
         survey = self._surveyed(examples, frames)
         if survey.changed_share < MOST_CHANGED_SHARE:
@@ -121,14 +136,15 @@ class Probe:
     def _surveyed(self, examples: list[Example], frames: range) -> Survey:
         """The first example sets the scale, so that adding another does not survey again."""
         first = _first_animal(examples)
-        if self._survey is None or self._survey[0] != (first, frames):
+        wanted = first, frames, self._fence and self._fence.regions
+        if self._survey is None or self._survey[0] != wanted:
             box = np.array(first.box)
             # In a short range too many animals never leave their place, so look a little beyond.
             extra = max(round(SHORTEST_SURVEY_S * self._video.pace_fps) - len(frames), 0) // 2
             wider = range(max(frames.start - extra, 0), min(frames.stop + extra, len(self._video)))
             self._survey = (
-                (first, frames),
-                Survey(self._video, wider, shrink_factor(box), box[2:].max()),
+                wanted,
+                Survey(self._video, wider, shrink_factor(box), box[2:].max(), self._fence),
             )
         return self._survey[1]
 
