@@ -51,6 +51,12 @@ class Probe:
         self._fence: Fence | None = None
         self._looked_at: dict[tuple[int, View], Proposals] = {}
 
+    @property
+    def has_network(self) -> bool:
+        """Whether the method last taught is the network's."""
+        method = self._method and self._method[1]
+        return isinstance(getattr(method, "method", method), FieldMethod)
+
     def still_serves(
         self, examples: list[Example], settings: Settings, fence: Fence | None
     ) -> bool:
@@ -80,7 +86,7 @@ class Probe:
             case "windows":
                 return WindowMethod(examples, pictures)
             case "network":
-                return self._field_method(examples, pictures)
+                return self.field_method(examples, pictures)
             case "auto":
                 return self._choose(examples, pictures, frames)
         finder = BodyFinder(self._surveyed(examples, frames), examples, pictures)
@@ -96,7 +102,7 @@ class Probe:
         large = max(_first_animal(examples).box[2:]) >= SMALLEST_FOR_NETWORK_PX
         if large and (finder is None or _has_depth(finder)):
             try:
-                return self._field_method(examples, pictures)
+                return self.field_method(examples, pictures)
             except NothingOfferedError:
                 lacking = " The network sees nothing like them."
             except CoveyError as error:
@@ -121,7 +127,7 @@ class Probe:
                 return finder if finder.animal_share > LEAST_ANIMAL_SHARE else None
         return None
 
-    def _field_method(self, examples: list[Example], pictures: Pictures) -> FieldMethod:
+    def field_method(self, examples: list[Example], pictures: Pictures) -> FieldMethod:
         chooser = Chooser(self._network, examples, pictures, self._looked_at)
         return FieldMethod(
             chooser, {e.frame for e in examples if e.is_animal}, self._video.pace_fps
