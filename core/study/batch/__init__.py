@@ -1,0 +1,1 @@
+"""Tracking many videos from one set-up."""

@@ -1,0 +1,66 @@
+"""Which videos a batch is given, and a project's name for each."""
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import count
+from pathlib import Path
+
+from natsort import natsorted
+
+from covey.core import PROJECT_SUFFIX
+from covey.core.errors import CoveyError
+from covey.core.study.batch.job import Given, looked_into
+from covey.core.study.batch.ledger import Entry, entries_in, journal_of
+
+VIDEO_SUFFIX = re.compile(r"(?i)\.(mp4|m4v|mov|avi|mkv|wmv|mts|m2ts|mpe?g|webm|h264)")
+LONGEST_STEM = 60
+
+
+def videos_among(paths: Iterable[Path | str]) -> list[Path]:
+    """Each video once. A folder stands for the videos under it, or else is one of images."""
+    videos: list[Path] = []
+    for path in (Path(path).resolve() for path in paths):
+        inside = [
+            file
+            for file in (path.rglob("*") if path.is_dir() else ())
+            if VIDEO_SUFFIX.fullmatch(file.suffix) and not file.name.startswith(".")
+        ]
+        if path.suffix.lower() != PROJECT_SUFFIX:  # a wildcard catches projects too
+            videos += [file.resolve() for file in natsorted(inside, str)] or [path]
+    return list(dict.fromkeys(videos))
+
+
+def enter(videos: list[Path], out: Path) -> list[Entry]:
+    """The entries of these videos, and of any others that have a project in the folder."""
+    known = {entry.video: entry for entry in entries_in(out)}
+    claimed = {entry.project.name.casefold() for entry in known.values()}
+    present = {path.name.casefold() for path in out.iterdir()}
+    for video in videos:
+        for name in _names(video) if video not in known else ():
+            if name.casefold() in claimed:
+                continue
+            if name.casefold() not in present or _is_made_for(out / name, video):
+                known[video] = Entry(video, out / name)
+                known[video].note()
+                claimed.add(name.casefold())
+                break
+    wanted = set(videos)
+    entries = [entry for entry in known.values() if entry.video in wanted or entry.project.exists()]
+    return natsorted(entries, lambda entry: entry.video.as_posix())
+
+
+def _names(video: Path) -> Iterator[str]:
+    stem = (video.name if video.is_dir() else video.stem)[:LONGEST_STEM]
+    yield f"{stem}{PROJECT_SUFFIX}"
+    stem = f"{stem}-{video.parent.name[:LONGEST_STEM]}"
+    yield f"{stem}{PROJECT_SUFFIX}"
+    yield from (f"{stem}-{number}{PROJECT_SUFFIX}" for number in count(2))
+
+
+def _is_made_for(path: Path, video: Path) -> bool:
+    """Whether a batch made this project, whose notes have since been lost, for this video."""
+    if not journal_of(path).exists():
+        with suppress(CoveyError, OSError), looked_into(path) as project:
+            return bool(Given.of(project)) and project.video_path == video
+    return False

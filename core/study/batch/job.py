@@ -1,0 +1,184 @@
+"""One video of a batch. It runs in a process of its own, and may be killed and begun again."""
+
+import logging
+import shutil
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from uuid import uuid4
+
+from covey.core.errors import CoveyError
+from covey.core.project import Project
+from covey.core.project.edits import Action
+from covey.core.study.batch.ledger import Entry, Outcome, journal_of
+from covey.core.study.batch.ranking import FirstLook, Tally, review_need
+from covey.core.study.batch.template import Template, without_download
+from covey.core.study.layout import Layout, read_layout, write_layout
+from covey.core.study.regions import Record
+from covey.core.study.summary import Summary
+from covey.core.tracking.engine import Engine
+from covey.core.video import open_video
+
+REPORT_EVERY_S = 0.5
+FACT = "batch"
+TAKING = "Take the examples from the set-up"
+
+
+class Given(Record):
+    """What the batch put into a project, so that a person's own changes can be told from it."""
+
+    signature: str
+    settings: str
+    layout: Layout
+    look: FirstLook
+
+    @classmethod
+    def of(cls, project: Project) -> "Given":
+        if (fact := project.database.fact(FACT)) is None:
+            raise CoveyError(f"{project.path} was not made by a batch.")
+        return cls.model_validate(fact)
+
+    def was_worked_on(self, project: Project) -> bool:
+        last = project.history.to_undo
+        edited = project.history.to_redo or (last and last.label != TAKING)
+        said = project.settings.model_dump_json(), read_layout(project)
+        return bool(edited) or said != (self.settings, self.layout)
+
+
+@dataclass(frozen=True)
+class Job:
+    """It carries on for as long as the file `permit` exists, which works across machines too."""
+
+    entry: Entry
+    permit: Path
+    again: bool = False
+
+    def run(self, template: Template) -> Outcome | None:
+        """Track and measure whatever is left to do. None if it was stopped."""
+        try:
+            return self._run(template) if self.permit.exists() else None
+        except (CoveyError, OSError) as error:
+            return Outcome(error=str(error))
+        except Exception as error:
+            logging.getLogger("covey").exception("Unexpected error in %s", self.entry.video)
+            return Outcome(error=f"Covey met an unexpected problem ({error!r}).")
+
+    def _run(self, template: Template) -> Outcome | None:
+        path = self.entry.project
+        if path.exists():
+            with looked_into(path) as project:
+                given = Given.of(project)
+                ours = not given.was_worked_on(project)
+                afresh = ours and self.again and given.signature != template.signature
+                unfinished = ours and _is_unfinished(project)
+                if not afresh and self.entry.video.exists():
+                    project.open_video().close()  # it may have been replaced by another
+                if not (afresh or unfinished or _measuring(project, template)):
+                    return report(project, template, self.entry)
+        if not path.exists() or afresh:
+            self._create(template)
+        with Project.open(path) as project:
+            given = Given.of(project)
+            if layout := _measuring(project, template):
+                given = given.model_copy(update={"layout": layout})
+                with project.database.transaction():
+                    write_layout(project, layout)
+                    project.database.set_fact(FACT, given.model_dump())
+            if (
+                not given.was_worked_on(project)
+                and _is_unfinished(project)
+                and not self._track(project)
+            ):
+                return None
+            return report(project, template, self.entry)
+
+    def _create(self, template: Template) -> None:
+        """The project appears whole or not at all."""
+        with open_video(self.entry.video) as video, _scratch(self.entry.project) as partial:
+            examples, look = template.examples_in(video)
+            with (
+                Project.create(partial, video, template.settings) as project,
+                project.database.transaction(),
+            ):
+                if examples:
+                    project.do(Action(label=TAKING, frame=examples[0].frame, edits=tuple(examples)))
+                write_layout(project, template.layout)
+                given = Given(
+                    signature=template.signature,
+                    settings=template.settings.model_dump_json(),
+                    layout=template.layout,
+                    look=look,
+                )
+                project.database.set_fact(FACT, given.model_dump())
+            partial.replace(self.entry.project)
+
+    def _track(self, project: Project) -> bool:
+        due, frames = 0.0, project.frames
+        with Engine(project, without_download) as engine:
+            with closing(engine.run()) as results:
+                for result in results:
+                    if time.monotonic() > due:
+                        due = time.monotonic() + REPORT_EVERY_S
+                        self.entry.tell_progress(result.frame - frames.start, len(frames))
+                        if not self.permit.exists():
+                            return False
+            return all(self.permit.exists() for _ in engine.settle())
+
+
+def report(project: Project, template: Template, entry: Entry) -> Outcome:
+    """Write a project's rows of the summary, and say how much review it needs."""
+    summary, tally, given = Summary(project), Tally.of(project), Given.of(project)
+    for binned in {False, bool(template.layout.bin_s)}:
+        with entry.writing_rows(binned) as file:
+            summary.write(file, template.layout.bin_s if binned else None)
+    look = given.look
+    if summary.layout.regions != given.layout.regions:  # a person has put them right
+        look = look._replace(shift_px=0, stray_share=0)
+    need, reasons = review_need(project, tally, template.tally, look)
+    if given.signature != template.signature:
+        reasons.append("tracked with an earlier set-up")
+    if summary.layout != given.layout:
+        reasons.append("measured with regions or a scale of its own")
+    if project.examples and project.next_frame < project.frames.stop:
+        need, reasons = need + 3, ["changed before it was fully tracked; finish it there", *reasons]
+    return Outcome(tracks=tally.tracks, frames=len(project.frames), need=need, reasons=reasons)
+
+
+@contextmanager
+def looked_into(path: Path) -> Iterator[Project]:
+    """A project to read. Opening one rewrites its header, so a copy is opened where that serves."""
+    if journal_of(path).exists():  # it is open elsewhere, or its process was killed
+        with Project.open(path) as project:
+            yield project
+        return
+    with _scratch(path) as copy, Project.open(shutil.copyfile(path, copy)) as project:
+        project.path = path  # for messages
+        yield project
+
+
+@contextmanager
+def _scratch(project: Path) -> Iterator[Path]:
+    """A name beside a project, from where its video is found in the same way."""
+    path = project.with_name(f".{uuid4().hex}.part")
+    try:
+        yield path
+    finally:
+        with suppress(OSError):
+            path.unlink()
+
+
+def _is_unfinished(project: Project) -> bool:
+    unsettled = project.settings.resolve and project.census is None and len(project.spans())
+    return bool(project.examples and (project.next_frame < project.frames.stop or unsettled))
+
+
+def _measuring(project: Project, template: Template) -> Layout | None:
+    """The layout with the set-up's latest zones and scale, unless a person has changed it."""
+    present, latest = read_layout(project), template.layout
+    if present != Given.of(project).layout or project.size_wh != template.size_wh:
+        return None
+    if present.fenced != latest.fenced:
+        latest = latest.changed(regions=present.fenced + latest.having("zone"))
+    return None if latest == present else latest

@@ -1,0 +1,158 @@
+"""Each animal's path through a project, with the tracker's jitter told from real travel."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numba import njit
+from scipy.spatial import KDTree
+
+from covey.core.project import Origin, Project
+from covey.core.study.fence import NOWHERE, Fence, fence_of
+
+PLACE = np.dtype(
+    [
+        ("frame", np.int32),
+        ("xy", np.float32, 2),
+        ("neighbour_px", np.float32),  # NaN if it is alone in its arena
+        ("interpolated", np.bool_),
+        ("verified", np.bool_),
+    ]
+)
+SLACK_SIGMAS, SLACK_BODIES = 4.0, (0.05, 0.5)
+SPEED_WINDOW_S = 0.2
+# The recording itself has a gap where a frame lasts this many usual ones, and this long.
+PAUSE_FRAMES, PAUSE_S = 5, 1.0
+WORLDS_APART_PX = 1e6
+SAMPLED_PER_CHUNK = 500
+
+
+@dataclass(frozen=True)
+class Motion:
+    """One entry for each place on a path. A step leads from it to the next frame's."""
+
+    step_px: np.ndarray
+    step_s: np.ndarray
+    """0 where there is no step, as before a gap."""
+    speed_px_per_s: np.ndarray
+    """Over a fifth of a second; NaN where there is no step."""
+    steady_xy: np.ndarray
+    """The position, held still while the animal only jitters."""
+
+
+class Paths:
+    """A project's positions, read once. Seconds are only nominal if the video has no clock."""
+
+    def __init__(self, project: Project) -> None:
+        self.times_s, self.fence = project.times_s, fence_of(project)
+        self.places: dict[int, np.ndarray] = {}
+        """`PLACE` arrays by animal."""
+        sizes, parts = [], defaultdict(list)
+        for rows in filter(len, project.row_chunks()):
+            sizes.append(rows["box"][:: len(rows) // SAMPLED_PER_CHUNK + 1, 2:].max(1))
+            order = np.argsort(rows["animal"], kind="stable")
+            animals, firsts = np.unique(rows["animal"][order], return_index=True)
+            split = np.split(_places(rows, self.fence)[order], firsts[1:])
+            for animal, part in zip(animals.tolist(), split, strict=True):
+                parts[animal].append(part.copy())
+        for animal in sorted(parts):
+            self.places[animal] = np.concatenate(parts.pop(animal))
+        self.body_px = max(float(np.median(np.concatenate(sizes))), 1) if sizes else 1.0
+
+        stop = (
+            project.next_frame if project.next_frame > project.frames.start else project.frames.stop
+        )
+        ends = [int(end) for places in self.places.values() for end in places["frame"][[0, -1]]]
+        self.frames = range(min([project.frames.start, *ends]), max([stop - 1, *ends]) + 1)
+        gaps_s = np.diff(self.times_s)
+        usual_s = float(np.median(gaps_s)) if len(gaps_s) else 1 / project.footage.fps
+        self._leads_on = np.append(gaps_s <= max(PAUSE_FRAMES * usual_s, PAUSE_S), False)
+        self.durations_s = np.where(self._leads_on, np.append(gaps_s, 0), usual_s)
+        """How long each frame stands for."""
+        self._leads_on[np.array(project.camera.cuts(), int) - 1] = False
+
+    @cached_property
+    def slack_px(self) -> float:
+        """How far a position may stray without having moved, from the noise of these tracks."""
+        bends = [np.zeros(1)]
+        for places in self.places.values():
+            unbroken = places["frame"][2:] - places["frame"][:-2] == 2
+            unbroken &= ~places["interpolated"][1:-1]
+            own = np.abs(np.diff(places["xy"], 2, axis=0)[unbroken])
+            bends.append(own[:: len(own) // 5000 + 1].ravel())
+        sigma_px = 1.48 * np.median(np.concatenate(bends)) / np.sqrt(6)
+        return float(np.clip(SLACK_SIGMAS * sigma_px, *np.multiply(SLACK_BODIES, self.body_px)))
+
+    def motion(self, animal: int) -> Motion:
+        frames, xy = self.places[animal]["frame"], self.places[animal]["xy"].astype(float)
+        joined = np.append(np.diff(frames) == 1, False) & self._leads_on[frames]
+        step_px, steady_xy = _towed(xy, joined, self.slack_px)
+        step_s = np.where(joined, self.durations_s[frames], 0)
+        times_s = self.times_s[frames]
+        first = times_s.searchsorted(times_s - SPEED_WINDOW_S / 2)
+        stop = times_s.searchsorted(times_s + SPEED_WINDOW_S / 2, "right")
+        so_far = np.vstack([(0, 0), np.column_stack([step_px, step_s]).cumsum(0)])
+        near_px, near_s = (so_far[stop] - so_far[first]).T
+        speeds = np.divide(near_px, near_s, out=np.full(len(xy), np.nan), where=step_s > 0)
+        return Motion(step_px, step_s, speeds, steady_xy)
+
+    def arena_of(self, animal: int) -> str:
+        """The name of the arena that it spends longest in."""
+        if self.fence is None:
+            return ""
+        arenas = self.fence.arena_at(self.places[animal]["xy"], self.body_px)
+        inside = arenas[arenas != NOWHERE]
+        return self.fence.names[np.bincount(inside).argmax()] if len(inside) else ""
+
+    @cached_property
+    def ignores_arenas(self) -> bool:
+        """Whether the tracks go where the present arenas would not have let them."""
+        for places in self.places.values() if self.fence else ():
+            assert self.fence
+            arenas = self.fence.arena_at(places["xy"][~places["interpolated"]], self.body_px)
+            if len(arenas) and (arenas.min() == NOWHERE or arenas.min() != arenas.max()):
+                return True
+        return False
+
+
+def _places(rows: np.ndarray, fence: Fence | None) -> np.ndarray:
+    places = np.empty(len(rows), PLACE)
+    places["frame"], places["xy"] = rows["frame"], rows["centroid"]
+    places["interpolated"] = rows["origin"] == Origin.INTERPOLATED
+    places["verified"], places["neighbour_px"] = rows["verified"], np.nan
+    # One search serves all frames and arenas, once they are set far apart.
+    worlds = rows["frame"] - rows["frame"][0]
+    if fence:
+        worlds = worlds * len(fence.names) + fence.nearest(rows["centroid"])
+    _, index, counts = np.unique(worlds, return_inverse=True, return_counts=True)
+    if (shared := counts[index] > 1).any():
+        points = np.column_stack([rows["centroid"], index * WORLDS_APART_PX])[shared]
+        places["neighbour_px"][shared] = KDTree(points, balanced_tree=False).query(points, 2)[0][
+            :, 1
+        ]
+    return places
+
+
+@njit(cache=True, nogil=True)
+def _towed(xy: np.ndarray, joined: np.ndarray, slack_px: float) -> tuple[np.ndarray, np.ndarray]:
+    """The steps of a point that the animal tows on a string, which jitter never pulls taut."""
+    steps, steady = np.zeros(len(xy)), xy.copy()
+    x, y, start, total = xy[0, 0], xy[0, 1], 0, 0.0
+    for n in range(len(xy)):
+        if joined[n]:
+            dx, dy = xy[n + 1, 0] - x, xy[n + 1, 1] - y
+            apart = np.hypot(dx, dy)
+            if apart > slack_px:
+                steps[n] = apart - slack_px
+                x, y = x + dx * steps[n] / apart, y + dy * steps[n] / apart
+                total += steps[n]
+            else:
+                steady[n + 1, 0], steady[n + 1, 1] = steady[n, 0], steady[n, 1]
+            continue
+        if total > 2 * slack_px:  # it did travel, so taking up the slack was travel too
+            for earlier in range(start, n):
+                steps[earlier] *= 1 + slack_px / total
+        if n + 1 < len(xy):
+            x, y, start, total = xy[n + 1, 0], xy[n + 1, 1], n + 1, 0.0
+    return steps, steady
