@@ -86,7 +86,14 @@ class Entry:
     def kept_outcome(self, setup: str) -> Outcome | None:
         note = _read(self._file(".json"))
         current = note and note.stamp == self._stamp(setup) and self.rows_file(False).exists()
-        return note.outcome if note and current else None
+        return (
+            note.outcome if note and current and note.outcome and not note.outcome.error else None
+        )
+
+    def last_outcome(self) -> Outcome | None:
+        """As the last batch left it, whatever has changed since."""
+        note = _read(self._file(".json"))
+        return note.outcome if note else None
 
     def _stamp(self, setup: str) -> str:
         files = [
@@ -118,11 +125,17 @@ def _read(file: Path) -> _Note | None:
     return None
 
 
+def ranked(entries: list[Entry], outcomes: dict[Entry, Outcome]) -> list[tuple[Entry, Outcome]]:
+    """Those that are done: failures, and then the ones that need most review."""
+    done = [(entry, outcomes[entry]) for entry in entries if entry in outcomes]
+    return sorted(done, key=lambda each: (not each[1].error, -each[1].need))
+
+
 def video_names(entries: list[Entry]) -> dict[Entry, str]:
     """Each video's path from the folder that holds them all."""
     try:
         root = os.path.commonpath([entry.video.parent for entry in entries])
-    except ValueError:  # they are on several drives
+    except ValueError:  # they are on several drives, or there are none
         return {entry: entry.video.as_posix() for entry in entries}
     return {entry: entry.video.relative_to(root).as_posix() for entry in entries}
 

@@ -80,9 +80,7 @@ class Batch:
                 self.outcomes[entry] = report(project, self._template, entry)
 
     def ranking(self) -> list[tuple[Entry, Outcome]]:
-        """The videos done so far: failures, and then those that need most review."""
-        done = [(entry, self.outcomes[entry]) for entry in self.entries if entry in self.outcomes]
-        return sorted(done, key=lambda each: (not each[1].error, -each[1].need))
+        return ledger.ranked(self.entries, self.outcomes)
 
     def run(
         self, processes: int | None = None, scheduler: str | None = None
@@ -124,7 +122,7 @@ class Batch:
             finished = [entry for entry, future in futures.items() if future.done()]
             for entry in finished:
                 outcome = pool.outcome(futures.pop(entry)) or Outcome(error="It was stopped.")
-                entry.note(self._setup, None if outcome.error else outcome)
+                entry.note(self._setup, outcome)
                 self.outcomes[entry], shares[entry] = outcome, 1
                 resumed_at.setdefault(entry, 1.0)  # it was never tracked, so says nothing of pace
             for entry in ledger.in_progress(self.out, futures):

@@ -1,0 +1,1 @@
+"""The Study panel, drawing regions on the video, the plots, and the queue of videos."""

@@ -1,0 +1,280 @@
+"""The Study panel: regions, scale, and the ways to measures and batches."""
+
+from collections.abc import Callable
+from concurrent.futures import Future
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import pyqtgraph as pg
+import qtawesome as qta
+from PySide6.QtCore import QEvent, QObject, Qt, Signal
+from PySide6.QtGui import QKeyEvent, QKeySequence
+from PySide6.QtWidgets import (
+    QDoubleSpinBox,
+    QFormLayout,
+    QLabel,
+    QListWidget,
+    QListWidgetItem,
+    QMenu,
+    QPushButton,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+from covey.app import dialogs
+from covey.app.errors import explain
+from covey.app.model.session import Session
+from covey.app.study.forms import RegionForm, ask_length, ask_where_to_save, row
+from covey.app.study.layer import STYLES, UNIT_SIGNS
+from covey.app.study.model import SCALE_PEN, Pen, StudyModel
+from covey.app.study.plots import PlotsWindow
+from covey.app.study.sketching import Sketcher
+from covey.core.formats import export
+from covey.core.study.regions import Region, Role
+
+ROLES: dict[Role, tuple[str, str]] = {
+    "arena": ("Arena", "Track only inside arenas. An animal never leaves its own."),
+    "ignore": ("Ignore", "Track nothing here, as over a timer or a reflection."),
+    "zone": ("Zone", "Measure time, entries and latency here."),
+}
+SHAPES = {
+    "rectangle": ("Rectangle", "rectangle-outline", "Drag from corner to corner."),
+    "ellipse": ("Ellipse", "ellipse-outline", "Drag from corner to corner of a box round it."),
+    "polygon": ("Polygon", "vector-polygon", "Click each corner, then the first again."),
+    "grid": ("Grid of wells", "dots-grid", "Drag from the middle of well A1 to that of the last."),
+}
+
+
+class StudyPanel(QWidget):
+    """While it is on show, regions can be drawn and reshaped on the canvas."""
+
+    batch_requested = Signal()
+
+    def __init__(self, session: Session, canvas: pg.ViewBox) -> None:
+        super().__init__()
+        self.model = model = StudyModel(session, self)
+        self._session, self._view = session, canvas.getViewWidget()
+        self.sketcher = Sketcher(model)
+        self.sketcher.line_drawn.connect(self._ask_length)
+        canvas.addItem(self.sketcher, ignoreBounds=True)
+        self.plots: PlotsWindow | None = None
+
+        self.pens = {role: self._pen_button(role) for role in ROLES}
+        self.hint = QLabel(wordWrap=True)
+        self.regions = QListWidget()
+        self.regions.setAccessibleName("Regions")
+        self.regions.currentRowChanged.connect(lambda n: model.select(n if n >= 0 else None))
+        self.form = RegionForm(model)
+        self.delete = _tool("delete-outline", "Delete this region", model.delete)
+        self.undo = _tool("undo", "Undo the last change here", model.undo)
+        self.redo = _tool("redo", "Redo it", partial(model.undo, redo=True))
+        self.retrack = _button("Re-track all within these regions", self._retrack)
+        self.scale = QLabel()
+        self.set_scale = _button("Draw a line", partial(model.take_pen, SCALE_PEN))
+        self.no_scale = _tool("close", "Go back to pixels", lambda: model.change(scale=None))
+        self.moving = QDoubleSpinBox(minimum=0.01, maximum=100, singleStep=0.05)
+        self.bins = QDoubleSpinBox(maximum=1e6, decimals=1, singleStep=10)
+        self.bins.setSpecialValueText("none")
+        self.moving.valueChanged.connect(lambda speed: model.change(moving_bodies_per_s=speed))
+        self.bins.valueChanged.connect(lambda length: model.change(bin_s=length or None))
+        for spin in (self.moving, self.bins):
+            spin.setKeyboardTracking(False)
+        self.show_plots = _button("Plots", self._show_plots)
+        self.table = _button("Save table…", self._ask_for_table)
+        self.batch = _button("Batch…", self.batch_requested.emit)
+        self.batch.setToolTip("Track other videos with this one's examples, regions and scale")
+        self._arrange()
+
+        model.changed.connect(self._refresh)
+        session.state_changed.connect(self._enable)
+        session.tracks_changed.connect(self._enable)
+        for widget in (self, self.regions, self._view):
+            widget.installEventFilter(self)
+        self._refresh()
+
+    def release(self) -> None:
+        """Call this before the session closes."""
+        if self.plots:
+            self.plots.release()
+        self.model.release()
+
+    def showEvent(self, event: Any) -> None:
+        self.model.edit(True)
+
+    def hideEvent(self, event: Any) -> None:
+        if not self._session.is_closed:
+            self.model.edit(False)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """Delete, Undo and Escape mean the regions while those are what is being worked on."""
+        if isinstance(event, QKeyEvent) and (handler := self._handler(event)):
+            if event.type() == QEvent.Type.KeyPress:
+                handler()
+            event.accept()
+            return True
+        return False
+
+    def _handler(self, event: QKeyEvent) -> Callable[[], object] | None:
+        model, key, keys = self.model, event.key(), QKeySequence.StandardKey
+        if not model.is_editing:
+            return None
+        if model.pen and key in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            return self.sketcher.finish_polygon
+        if model.pen and (key == Qt.Key.Key_Escape or event.matches(keys.Undo)):
+            return partial(model.take_pen, None)
+        on_animal = self._session.selection and not self.regions.hasFocus()
+        if model.region and not on_animal and key in (Qt.Key.Key_Delete, Qt.Key.Key_Backspace):
+            return model.delete
+        for sequence, redo in ((keys.Undo, False), (keys.Redo, True)):
+            if event.matches(sequence) and model.is_latest_change and model.can_undo(redo):
+                return partial(model.undo, redo)
+        return None
+
+    def _arrange(self) -> None:
+        scale = row(self.scale, self.set_scale, self.no_scale)
+        scale.setStretch(0, 1)
+        measures = QFormLayout()
+        measures.addRow("Scale", scale)
+        measures.addRow("Moving above", self.moving)
+        measures.addRow("Time bins", self.bins)
+        tools = row(*self.pens.values(), stretch=True)
+        tools.addLayout(row(self.delete, self.undo, self.redo))
+        layout = QVBoxLayout(self)
+        layout.addLayout(tools)
+        layout.addWidget(self.hint)
+        layout.addWidget(self.regions, 1)
+        layout.addWidget(self.form)
+        layout.addWidget(self.retrack)
+        layout.addSpacing(8)
+        layout.addLayout(measures)
+        layout.addLayout(row(self.show_plots, self.table, self.batch))
+
+    def _pen_button(self, role: Role) -> QToolButton:
+        button = QToolButton()
+        button.setText(ROLES[role][0])
+        button.setToolTip(ROLES[role][1])
+        menu = QMenu(button)
+        for shape, (text, icon, _) in SHAPES.items():
+            action = menu.addAction(qta.icon(f"mdi6.{icon}"), text)
+            action.setData(Pen(role, shape))
+        menu.triggered.connect(lambda action: self.model.take_pen(action.data()))
+        button.setMenu(menu)
+        button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        return button
+
+    def _refresh(self) -> None:
+        model, layout = self.model, self.model.layout
+        for widget in (self.regions, self.moving, self.bins):
+            widget.blockSignals(True)
+        if [_described(region) for region in layout.regions] != [
+            self.regions.item(n).text() for n in range(self.regions.count())
+        ]:
+            self.regions.clear()
+            for region in layout.regions:
+                icon = SHAPES["grid" if region.grid else region.shape][1]
+                tinted = qta.icon(f"mdi6.{icon}", color=STYLES[region.role][0].darker(130))
+                self.regions.addItem(QListWidgetItem(tinted, _described(region)))
+        self.regions.setCurrentRow(-1 if model.selected is None else model.selected)
+        self.moving.setValue(layout.moving_bodies_per_s)
+        self.bins.setValue(layout.bin_s or 0)
+        for widget in (self.regions, self.moving, self.bins):
+            widget.blockSignals(False)
+        scale = layout.scale
+        unit = scale and UNIT_SIGNS.get(scale.unit, scale.unit)
+        self.scale.setText(f"{scale.per_px:.4g} {unit}/px" if scale else "pixels")
+        self.no_scale.setVisible(scale is not None)
+        self.hint.setText(self._hint())
+        self.delete.setEnabled(model.region is not None)
+        self.undo.setEnabled(model.can_undo())
+        self.redo.setEnabled(model.can_undo(redo=True))
+        if model.pen:
+            self._view.setFocus()
+        self._enable()
+
+    def _enable(self) -> None:
+        session, model, project = self._session, self.model, self._session.project
+        if project.next_frame == project.frames.start:
+            model.tracked_within = model.layout.fenced
+        stale = model.tracked_within != model.layout.fenced
+        self.retrack.setVisible(stale and session.has_example and not session.is_busy)
+        self.moving.setSuffix(
+            " bodies/s" if project.has_clock else f" bodies/{session.fps:.0f} frames"
+        )
+        self.bins.setSuffix(" s" if project.has_clock else " frames")
+        self.show_plots.setEnabled(bool(len(session.spans)))
+        self.table.setEnabled(bool(len(session.spans)) and not session.is_busy)
+        self.batch.setEnabled(session.has_example)
+
+    def _hint(self) -> str:
+        pen, region = self.model.pen, self.model.region
+        if pen:
+            line = "Drag along something whose length you know."
+            return f"{SHAPES[pen.shape][2] if pen.role else line} Esc cancels."
+        if region and region.grid:
+            return "Set the rows and columns, then drag the white handles to fit the plate."
+        if region:
+            return "Drag a white handle to reshape it, or its outline to move it."
+        return "Draw arenas to track in, places to ignore, or zones to measure. All are optional."
+
+    def _ask_length(self, line: object) -> None:
+        model = self.model
+        unit = model.layout.scale.unit if model.layout.scale else "mm"
+
+        def set_scale(length: float, unit: str) -> None:
+            model.change(scale={"line": line, "length": length, "unit": unit})
+
+        ask_length(self, unit, set_scale).finished.connect(lambda: model.take_pen(None))
+
+    def _retrack(self) -> None:
+        self.model.tracked_within = self.model.layout.fenced
+        self._session.track(again_from=self._session.project.frames.start)
+
+    def _ask_for_table(self) -> None:
+        project = self._session.project.path
+        suggested = project.with_name(f"{project.stem}-summary.csv")
+        ask_where_to_save(self, "Save the table of measures", suggested, self._save_table)
+
+    def _save_table(self, path: Path) -> None:
+        session, bin_s = self._session, self.model.layout.bin_s
+
+        def tell(done: Future[None]) -> None:
+            error = done.exception()
+            session.reported.emit("" if error else f"Saved {path}")
+            if error:
+                dialogs.tell(self, explain(error))
+
+        session.reported.emit("Measuring…")
+        self.model.in_background(
+            partial(export, session.project, "summary", path, bin_s=bin_s), tell
+        )
+
+    def _show_plots(self) -> None:
+        self.plots = self.plots or PlotsWindow(self.model, self)
+        self.plots.show()
+        self.plots.raise_()
+
+
+def _described(region: Region) -> str:
+    words = [{"ignore": "ignored"}.get(region.role, region.role)]
+    if region.grid:
+        words.append(f"{region.grid.rows} × {region.grid.columns} wells")
+    if region.animals and not region.grid:
+        words.append(f"{region.animals} animal{'s' * (region.animals > 1)}")
+    return f"{region.name}  ({', '.join(words)})"
+
+
+def _button(text: str, act: Callable[[], object]) -> QPushButton:
+    button = QPushButton(text)
+    button.clicked.connect(lambda: act())
+    return button
+
+
+def _tool(icon: str, tip: str, act: Callable[[], object]) -> QToolButton:
+    button = QToolButton(autoRaise=True)
+    button.setIcon(qta.icon(f"mdi6.{icon}"))
+    button.setToolTip(tip)
+    button.setAccessibleName(tip)
+    button.clicked.connect(lambda: act())
+    return button
