@@ -108,6 +108,7 @@ class BatchWindow(QDialog):
         self._list([line for line in self._lines if line.project])
 
     def release(self) -> None:
+        self.close()
         self.runner.stop(wait=True)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:

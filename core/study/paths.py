@@ -20,7 +20,7 @@ PLACE = np.dtype(
         ("verified", np.bool_),
     ]
 )
-SLACK_SIGMAS, SLACK_BODIES = 4.0, (0.05, 0.5)
+SLACK_SIGMAS, SLACK_BODIES = 6.0, (0.05, 0.5)
 SPEED_WINDOW_S = 0.2
 # The recording itself has a gap where a frame lasts this many usual ones, and this long.
 PAUSE_FRAMES, PAUSE_S = 5, 1.0

@@ -181,7 +181,7 @@ class FencedTracker:
         return followed
 
     def _translated(self, clues: Clues) -> Clues:
-        stored = Clues(camera=clues.camera)
+        stored = replace(clues, looks=[], encounters=[], renamings=[], turnings=[])
         for look in clues.looks:
             if run := self._run_at(look.fragment, look.start):
                 stored.looks.append(
