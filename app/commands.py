@@ -18,6 +18,7 @@ class Commands:
         self.open = make("&Open video or project…", "Open", "folder-open-outline", Key.Open)
         self.open_folder = make("Open image &folder…", "", "folder-multiple-image", "Ctrl+Shift+O")
         self.demo = make("Open the &demo", "", "bug-outline")
+        self.batch = make("&Batch of videos…", "", "playlist-play")
         self.quit = make("&Quit", "", "", "Ctrl+Q")
         self.keys = make("&Keys", "", "keyboard-outline", "F1")
         self.about = make("&About Covey")
@@ -93,7 +94,7 @@ class Commands:
     def _fill_menus(self) -> None:
         menus = {
             "&File": [
-                [self.open, self.open_folder, self.recent.menuAction(), self.demo],
+                [self.open, self.open_folder, self.recent.menuAction(), self.demo, self.batch],
                 [self.capture_rate, self.export],
                 [self.afresh, self.close, self.quit],
             ],

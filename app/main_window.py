@@ -18,6 +18,7 @@ from covey.app.errors import explain
 from covey.app.model.session import Session
 from covey.app.network_prompt import NetworkPrompt
 from covey.app.panels.welcome import Welcome
+from covey.app.study.queue import BatchWindow
 from covey.app.workspace import Workspace
 from covey.core import formats
 from covey.core.demo import write_demo
@@ -53,6 +54,11 @@ class MainWindow(QMainWindow):
         c.demo.triggered.connect(self.open_demo)
         c.export.triggered.connect(self._ask_where_to_export)
         c.capture_rate.triggered.connect(self._ask_capture_rate)
+        self.queue = BatchWindow(
+            self, lambda: self.workspace.session.project if self.workspace else None
+        )
+        self.queue.project_chosen.connect(self.open)
+        c.batch.triggered.connect(self.queue.present)
         c.afresh.triggered.connect(self._start_afresh)
         c.close.triggered.connect(self.close_project)
         c.quit.triggered.connect(self.close)
@@ -143,6 +149,7 @@ class MainWindow(QMainWindow):
     def closeEvent(self, event: QCloseEvent) -> None:
         self._preferences.setValue("geometry", self.saveGeometry())
         self.hide()
+        self.queue.release()
         self.close_project()
         self._jobs.shutdown()
 

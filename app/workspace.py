@@ -18,6 +18,7 @@ from covey.app.panels.fault_note import FaultNote
 from covey.app.panels.parameters import ParametersPanel
 from covey.app.panels.status import Banner, StatusLine
 from covey.app.panels.transport import Transport
+from covey.app.study.panel import StudyPanel
 from covey.app.view.timeline import Timeline
 from covey.app.view.video_view import Tool, VideoView
 
@@ -38,6 +39,9 @@ class Workspace(QWidget):
         self.animals = AnimalsPanel(session, commands.corrections[:4])
         self.tabs = QTabWidget()
         self.tabs.addTab(self.animals, "Animals")
+        self.study = StudyPanel(session, self.view.canvas)
+        self.study.batch_requested.connect(commands.batch.trigger)
+        self.tabs.addTab(self.study, "Study")
         self.tabs.addTab(self.parameters, "Parameters")
         self.tabs.setMinimumWidth(PANEL_WIDTH_PX)
 
@@ -77,6 +81,7 @@ class Workspace(QWidget):
         for action, slot in self._slots.items():
             action.triggered.disconnect(slot)
         self.hide()
+        self.study.release()
         self.session.close()
 
     def _handlers(self) -> dict[QAction, Callable[[], object]]:

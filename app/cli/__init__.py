@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 from typer import Argument
 
-from covey.app.cli import files, tracking
+from covey.app.cli import files, study, tracking
 from covey.core.errors import CoveyError
 
 commands = typer.Typer(
@@ -39,7 +39,7 @@ def demo() -> None:
     raise typer.Exit(run_window(demo=True))
 
 
-for group in (tracking, files):
+for group in (tracking, files, study):
     commands.registered_commands += group.commands.registered_commands
 
 

@@ -10,6 +10,7 @@ from covey.core.formats import cells, coco, cvat, dlc, film, mot, slp, table, vi
 from covey.core.formats.destination import staged
 from covey.core.formats.selection import Progress, Selection, create_text
 from covey.core.project import Project
+from covey.core.study.summary import write_summary
 
 VERIFIED, IMAGES, BIN = "only_verified", "images", "bin_s"
 OPTION_WORDS = {VERIFIED: "Keeping to verified frames", IMAGES: "Adding images", BIN: "A time bin"}
@@ -49,6 +50,8 @@ class Format:
 # fmt: off
 FORMATS = {
     "csv": Format("Table of positions (CSV)", "For Excel, R or Python", ".csv", table.write),
+    "summary": Format.text("Measures of each animal", "Distance, speed and zones", ".csv",
+                           write_summary, "bin_s"),
     "video": Format("Video with boxes and trails", "To watch or to show", ".mp4", film.write),
     "dlc": Format("DeepLabCut table", "Centroids, for pose analysis tools", ".csv", dlc.write),
     "via": Format("VIA tracks", "Boxes, for the movement package", ".csv", via.write),

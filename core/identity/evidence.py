@@ -14,6 +14,7 @@ from covey.core.identity.search import IdentitySearch
 from covey.core.project import Project
 from covey.core.project.cover import Cover, keys_of
 from covey.core.project.overlay import Overlay
+from covey.core.study.fence import fence_of
 
 # Seen from the side, an animal's look changes with its pose and its ground for long spells.
 DRIFT_IN_ARENAS, DRIFT_OUTDOORS = 1.0, 8.0
@@ -43,6 +44,7 @@ class Evidence:
             float(np.median(sizes or self.first_rows["box"][:, 2:].max(1))),
             cuts=tuple(project.camera.cuts()),
             outdoors=project.camera.is_recorded,
+            fence=fence_of(project),
         )
         given = project.settings.animals
         census = Census(given, closed=True) if given else take_census(self.spans, self.ends, stage)

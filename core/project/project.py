@@ -108,6 +108,7 @@ class Project:
     def is_blank(self) -> bool:
         """Whether nothing has been drawn, set or tracked, so that nothing is lost with it."""
         touched = self.history.to_undo or self.history.to_redo or self.settings != Settings()
+        touched = touched or self.database.fact("layout") is not None
         return not (touched or self.footage.capture_fps) and self.next_frame == self.frames.start
 
     @property
