@@ -22,7 +22,9 @@ RowsAt = Callable[[int], np.ndarray]
 class Path(Protocol):
     """Yields a row for each of some frames, which lead away from a first row's."""
 
-    def __call__(self, first: np.ndarray, frames: range, rows_at: RowsAt) -> Iterator[np.ndarray]: ...
+    def __call__(
+        self, first: np.ndarray, frames: range, rows_at: RowsAt
+    ) -> Iterator[np.ndarray]: ...
 
 
 class ByCorrelation:
@@ -112,7 +114,9 @@ def between_keyframes(ends: np.ndarray, forwards: np.ndarray, backwards: np.ndar
         boxes = np.concatenate([boxes, coast])
         drift = end - boxes[-1]
         strayed = np.linalg.norm((centres_xy(end) - centres_xy(boxes[-1])) / end[2:])
-        weight = (1 - share) ** WEIGHT_POWER / (1 + (share * (strayed + (len(coast) > 0)) / TOLERATED_DRIFT) ** 2)
+        weight = (1 - share) ** WEIGHT_POWER / (
+            1 + (share * (strayed + (len(coast) > 0)) / TOLERATED_DRIFT) ** 2
+        )
         total = total + (weight * (boxes + share**DRIFT_POWER * drift))[order]
         weights = weights + weight[order]
     return (total / weights)[1:-1]

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import groupby
 
 import numpy as np
 
@@ -37,7 +36,12 @@ class Pursuit:
     """
 
     def __init__(
-        self, project: Project, frame: int, animal: int | None, box: Box, frames: range | None = None
+        self,
+        project: Project,
+        frame: int,
+        animal: int | None,
+        box: Box,
+        frames: range | None = None,
     ) -> None:
         check_frame(frame, project.frame_count)
         self._project, self._draft, self.frame = project, project.draft(), frame
@@ -52,7 +56,8 @@ class Pursuit:
         walls = [0, project.frame_count, frames.start, frames.stop, *project.camera.cuts()]
         walls += [project.frames.start, project.frames.stop, *away.ravel().tolist()]
         self._frames = range(
-            max(wall for wall in walls if wall <= frame), min(wall for wall in walls if wall > frame)
+            max(wall for wall in walls if wall <= frame),
+            min(wall for wall in walls if wall > frame),
         )
         self._rows_at = lru_cache(None)(lambda number: self._draft.rows(number, number + 1))
         self._sides: dict[int, _Side] = {}
@@ -104,7 +109,9 @@ class Pursuit:
             overlap = iou(row["box"], there["box"])[0]
             near = int(there["animal"][overlap.argmax()]) if len(there) else None
             is_own = near == self.animal
-            if overlap.max(initial=0) < (REJOIN_IOU if is_own else MEETING_IOU) or (is_own and not self._rejoins):
+            if overlap.max(initial=0) < (REJOIN_IOU if is_own else MEETING_IOU) or (
+                is_own and not self._rejoins
+            ):
                 near = None
             last, streak = near, streak + 1 if near == last else 1
             if near and streak >= self._meeting_frames:
@@ -119,7 +126,10 @@ class Pursuit:
         ends = np.concatenate([self._key, key][::step])
         first, last = ends["frame"].tolist()
         both = []
-        for start, frames in ((ends[:1], range(first + 1, last + 1)), (ends[1:], range(last - 1, first - 1, -1))):
+        for start, frames in (
+            (ends[:1], range(first + 1, last + 1)),
+            (ends[1:], range(last - 1, first - 1, -1)),
+        ):
             found = [NO_ROWS]
             for row in path(start, frames, self._rows_at):
                 found.append(row)

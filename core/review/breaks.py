@@ -28,7 +28,9 @@ def break_doubts(now: Situation) -> Iterator[Doubt]:
         is_last = index + 1 == len(runs) or runs[index + 1][0] != animal
         opens_scene = left is None and any(0 <= start - frame <= slack for frame in starts)
         if not (opens_scene or now.answered.holds(animal, start)):
-            yield from _arrival(now, animal, left, start, *alternatives.get((start, animal), (0, 0)))
+            yield from _arrival(
+                now, animal, left, start, *alternatives.get((start, animal), (0, 0))
+            )
         ends_scene = any(0 <= frame - stop <= slack for frame in stops)
         if is_last and not (ends_scene or now.answered.holds(animal, stop - 1)):
             yield from _death(now, animal, stop)
@@ -42,7 +44,9 @@ def jump_doubts(now: Situation) -> Iterator[Doubt]:
     odd &= now.presence.holds(animals, frames) & ~now.settled.holds(animals, frames)
     for frame, animal in np.column_stack([frames, animals])[odd].tolist():
         stake = now.shorter_side(animal, frame)
-        yield Doubt(Kind.JUMP, *now.around(frame - 1, frame + 1), frame, (animal,), JUMP_CHANCE, stake)
+        yield Doubt(
+            Kind.JUMP, *now.around(frame - 1, frame + 1), frame, (animal,), JUMP_CHANCE, stake
+        )
 
 
 def _arrival(
@@ -78,7 +82,9 @@ def _death(now: Situation, animal: int, stop: int) -> Iterator[Doubt]:
     if not (said_away or _can_be_door(now, animal, stop - 1)):
         left = now.stage.frames.stop - stop
         stake = left if now.stage.closed else min(left, round(USUAL_STAKE_S * now.fps))
-        yield Doubt(Kind.DEATH, *now.around(stop - 1, stop), stop - 1, (animal,), DEATH_CHANCE, stake)
+        yield Doubt(
+            Kind.DEATH, *now.around(stop - 1, stop), stop - 1, (animal,), DEATH_CHANCE, stake
+        )
 
 
 def _can_be_door(now: Situation, animal: int, frame: int) -> bool:

@@ -79,7 +79,9 @@ def _fits(knot: _Knot, pair: list[int], start: int, stop: int, longest: int, sla
     )
 
 
-def _margins(now: Situation, pairs: np.ndarray, starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
+def _margins(
+    now: Situation, pairs: np.ndarray, starts: np.ndarray, stops: np.ndarray
+) -> np.ndarray:
     """The closest call between each pair while they were in contact."""
     called = np.sort(now.calls[:, 1:])
     _, kinds = np.unique(keys_of(*np.concatenate([pairs, called]).T), return_inverse=True)

@@ -69,7 +69,9 @@ def still_missed(now: Situation, doubts: list[Doubt]) -> Iterator[Doubt]:
         assert doubt.box
         taken = [*now.project.rows_at(doubt.frame)["box"]]
         taken += [example.box for example in denied if example.frame == doubt.frame]
-        boxed = shared_area(doubt.box, taken).max(initial=0) > BOXED_SHARE * doubt.box.w * doubt.box.h
+        boxed = (
+            shared_area(doubt.box, taken).max(initial=0) > BOXED_SHARE * doubt.box.w * doubt.box.h
+        )
         passed = now.overlay.marks[State.VERIFIED].holds(EVERYONE, doubt.frame)
         if not (boxed or passed or now.counts[doubt.frame] >= full):
             yield doubt
@@ -92,7 +94,9 @@ def count_doubts(now: Situation, explained: set[int]) -> Iterator[Doubt]:
             at_ends = now.runs[(now.runs[:, 1] == start) | (now.runs[:, 2] == stop), 0]
             animals = tuple(at_ends.tolist()) if off > 0 and len(at_ends) <= MOST_ANIMALS else ()
             stake = abs(off) * (stop - start)
-            yield Doubt(Kind.COUNT, *_glimpse(now, start, stop), frame, animals, MISCOUNT_CHANCE, stake)
+            yield Doubt(
+                Kind.COUNT, *_glimpse(now, start, stop), frame, animals, MISCOUNT_CHANCE, stake
+            )
 
 
 def _missed(chain: np.ndarray, fps: float) -> Doubt:

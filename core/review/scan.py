@@ -86,7 +86,9 @@ def _joined(contacts: np.ndarray, parted_frames: float) -> np.ndarray:
         return contacts
     contacts = contacts[np.lexsort((contacts["start"], keys_of(*contacts["animals"].T)))]
     is_new = np.diff(contacts["animals"], axis=0).any(1)
-    is_new = np.append(True, is_new | (contacts["start"][1:] - contacts["stop"][:-1] > parted_frames))
+    is_new = np.append(
+        True, is_new | (contacts["start"][1:] - contacts["stop"][:-1] > parted_frames)
+    )
     firsts = np.flatnonzero(is_new)
     joined = contacts[np.lexsort((-contacts["overlap"], is_new.cumsum()))[firsts]]
     joined["start"] = contacts["start"][firsts]
