@@ -25,6 +25,7 @@ class Commands:
         self.always = list(self.all)
 
         self.export = make("&Export…", "Export", "export-variant", "Ctrl+E")
+        self.import_tracks = make("&Import tracks…", "", "import", "Ctrl+I")
         self.capture_rate = make("Set the capture ra&te…", "", "timer-outline")
         self.afresh = make("Start this video &afresh")
         self.close = make("&Close", "", "", "Ctrl+W")
@@ -95,7 +96,7 @@ class Commands:
         menus = {
             "&File": [
                 [self.open, self.open_folder, self.recent.menuAction(), self.demo, self.batch],
-                [self.capture_rate, self.export],
+                [self.capture_rate, self.import_tracks, self.export],
                 [self.afresh, self.close, self.quit],
             ],
             "&Edit": [
