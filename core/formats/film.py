@@ -13,7 +13,7 @@ from covey.core.errors import CoveyError
 from covey.core.formats.selection import Selection
 from covey.core.project import ROW
 from covey.core.video import Video
-from covey.core.video.source import ASSUMED_FPS
+from covey.core.video.timing import ASSUMED_FPS
 from covey.core.video.writing import write_video
 
 TRAIL_S, MOST_TRAIL_FRAMES = 2.0, 120
