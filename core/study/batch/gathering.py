@@ -12,23 +12,29 @@ from covey.core import PROJECT_SUFFIX
 from covey.core.errors import CoveyError
 from covey.core.study.batch.job import Given, looked_into
 from covey.core.study.batch.ledger import Entry, entries_in, journal_of
+from covey.core.video import files_of
+from covey.core.video.folder import IMAGE_SUFFIXES
 
-VIDEO_SUFFIX = re.compile(r"(?i)\.(mp4|m4v|mov|avi|mkv|wmv|mts|m2ts|mpe?g|webm|h264)")
+VIDEO_SUFFIX = re.compile(r"(?i)\.(mp4|m4v|mov|avi|mkv|wmv|mts|m2ts|mpe?g|webm|h264|hevc|mjpeg)")
 LONGEST_STEM = 60
 
 
 def videos_among(paths: Iterable[Path | str]) -> list[Path]:
-    """Each video once. A folder stands for the videos under it, or else is one of images."""
+    """Each recording once, by its first file. A folder stands for those under it."""
     videos: list[Path] = []
     for path in (Path(path).resolve() for path in paths):
-        inside = [
-            file
-            for file in (path.rglob("*") if path.is_dir() else ())
-            if VIDEO_SUFFIX.fullmatch(file.suffix) and not file.name.startswith(".")
-        ]
         if path.suffix.lower() != PROJECT_SUFFIX:  # a wildcard catches projects too
-            videos += [file.resolve() for file in natsorted(inside, str)] or [path]
-    return list(dict.fromkeys(videos))
+            videos += _recordings_in(path) or [path]
+    return list(dict.fromkeys(files_of(video)[0].resolve() for video in videos))
+
+
+def _recordings_in(folder: Path) -> list[Path]:
+    """The videos under a folder; or failing that, the folders of images."""
+    found = folder.rglob("*") if folder.is_dir() else ()
+    files = [f for f in found if not any(p[0] == "." for p in f.relative_to(folder).parts)]
+    videos = [file for file in files if VIDEO_SUFFIX.fullmatch(file.suffix)]
+    of_images = {file.parent for file in files if file.suffix.lower() in IMAGE_SUFFIXES}
+    return natsorted(videos or ({folder} & of_images) or of_images, str)
 
 
 def enter(videos: list[Path], out: Path) -> list[Entry]:

@@ -19,7 +19,7 @@ from covey.core.study.layout import Layout, read_layout, write_layout
 from covey.core.study.regions import Record
 from covey.core.study.summary import Summary
 from covey.core.tracking.engine import Engine
-from covey.core.video import open_video
+from covey.core.video import files_of, open_video
 
 REPORT_EVERY_S = 0.5
 FACT = "batch"
@@ -33,6 +33,7 @@ class Given(Record):
     settings: str
     layout: Layout
     look: FirstLook
+    capture_fps: float | None = None
 
     @classmethod
     def of(cls, project: Project) -> "Given":
@@ -43,8 +44,8 @@ class Given(Record):
     def was_worked_on(self, project: Project) -> bool:
         last = project.history.to_undo
         edited = project.history.to_redo or (last and last.label != TAKING)
-        said = project.settings.model_dump_json(), read_layout(project)
-        return bool(edited) or said != (self.settings, self.layout)
+        said = project.settings.model_dump_json(), read_layout(project), project.footage.capture_fps
+        return bool(edited) or said != (self.settings, self.layout, self.capture_fps)
 
 
 @dataclass(frozen=True)
@@ -74,18 +75,15 @@ class Job:
                 afresh = ours and self.again and given.signature != template.signature
                 unfinished = ours and _is_unfinished(project)
                 if not afresh and self.entry.video.exists():
-                    project.open_video().close()  # it may have been replaced by another
-                if not (afresh or unfinished or _measuring(project, template)):
+                    # It may have been replaced by another, or have gained a chapter.
+                    project.footage.open_at(files_of(self.entry.video)).close()
+                if not (afresh or unfinished) and _updated(project, template) == given:
                     return report(project, template, self.entry)
         if not path.exists() or afresh:
             self._create(template)
         with Project.open(path) as project:
-            given = Given.of(project)
-            if layout := _measuring(project, template):
-                given = given.model_copy(update={"layout": layout})
-                with project.database.transaction():
-                    write_layout(project, layout)
-                    project.database.set_fact(FACT, given.model_dump())
+            given = _updated(project, template)
+            _give(project, Given.of(project), given)
             if (
                 not given.was_worked_on(project)
                 and _is_unfinished(project)
@@ -104,14 +102,14 @@ class Job:
             ):
                 if examples:
                     project.do(Action(label=TAKING, frame=examples[0].frame, edits=tuple(examples)))
-                write_layout(project, template.layout)
                 given = Given(
                     signature=template.signature,
                     settings=template.settings.model_dump_json(),
                     layout=template.layout,
                     look=look,
+                    capture_fps=template.capture_fps,
                 )
-                project.database.set_fact(FACT, given.model_dump())
+                _give(project, None, given)
             partial.replace(self.entry.project)
 
     def _track(self, project: Project) -> bool:
@@ -139,8 +137,8 @@ def report(project: Project, template: Template, entry: Entry) -> Outcome:
     need, reasons = review_need(project, tally, template.tally, look)
     if given.signature != template.signature:
         reasons.append("tracked with an earlier set-up")
-    if summary.layout != given.layout:
-        reasons.append("measured with regions or a scale of its own")
+    if (summary.layout, project.footage.capture_fps) != (given.layout, given.capture_fps):
+        reasons.append("measured with regions, a scale or a capture rate of its own")
     if project.examples and project.next_frame < project.frames.stop:
         need, reasons = need + 3, ["changed before it was fully tracked; finish it there", *reasons]
     return Outcome(tracks=tally.tracks, frames=len(project.frames), need=need, reasons=reasons)
@@ -174,11 +172,22 @@ def _is_unfinished(project: Project) -> bool:
     return bool(project.examples and (project.next_frame < project.frames.stop or unsettled))
 
 
-def _measuring(project: Project, template: Template) -> Layout | None:
-    """The layout with the set-up's latest zones and scale, unless a person has changed it."""
-    present, latest = read_layout(project), template.layout
-    if present != Given.of(project).layout or project.size_wh != template.size_wh:
-        return None
-    if present.fenced != latest.fenced:
-        latest = latest.changed(regions=present.fenced + latest.having("zone"))
-    return None if latest == present else latest
+def _updated(project: Project, template: Template) -> Given:
+    """With the set-up's latest zones, scale and rate, where a person has not set their own."""
+    given, latest = Given.of(project), template.layout
+    if project.footage.capture_fps == given.capture_fps:
+        given = given.model_copy(update={"capture_fps": template.capture_fps})
+    if read_layout(project) != given.layout or project.size_wh != template.size_wh:
+        return given
+    if given.layout.fenced != latest.fenced:
+        latest = latest.changed(regions=given.layout.fenced + latest.having("zone"))
+    return given.model_copy(update={"layout": latest})
+
+
+def _give(project: Project, before: Given | None, given: Given) -> None:
+    with project.database.transaction():
+        if before is None or before.layout != given.layout:
+            write_layout(project, given.layout)
+        if before is None or before.capture_fps != given.capture_fps:
+            project.footage.capture_fps = given.capture_fps
+        project.database.set_fact(FACT, given.model_dump())

@@ -13,6 +13,7 @@ from pydantic import BaseModel, ValidationError
 from covey.core import PROJECT_SUFFIX
 from covey.core.formats.cells import guarded
 from covey.core.formats.destination import check_destination, staged
+from covey.core.video import files_of
 
 FOLDER = ".batch"
 SUMMARY, BY_TIME, REVIEW = "summary.csv", "summary_by_time.csv", "review.csv"
@@ -97,7 +98,9 @@ class Entry:
 
     def _stamp(self, setup: str) -> str:
         files = [
-            path for path in (self.video, self.project, journal_of(self.project)) if path.exists()
+            path
+            for path in (*files_of(self.video), self.project, journal_of(self.project))
+            if path.exists()
         ]
         return f"{setup} {[(s.st_size, s.st_mtime_ns) for s in map(Path.stat, files)]}"
 

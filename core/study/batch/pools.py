@@ -5,9 +5,10 @@ import os
 import signal
 import threading
 from collections.abc import Iterator
-from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ProcessPoolExecutor, ThreadPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
+from itertools import count
 from queue import SimpleQueue
 from typing import Any, Protocol
 
@@ -106,10 +107,11 @@ class ClusterPool:
         except (OSError, ValueError) as error:
             raise CoveyError(f"No Dask scheduler answers at {address}: {error}") from None
         # Sent with each job, as data scattered to a worker would be lost with it.
-        self._template = template
+        self._template, self._priorities = template, count(0, -1)
 
     def submit(self, job: Job) -> Any:
-        return self._client.submit(_run_on_worker, _Parcel(job, self._template), pure=False)
+        parcel, priority = _Parcel(job, self._template), next(self._priorities)
+        return self._client.submit(_run_on_worker, parcel, pure=False, priority=priority)
 
     def outcome(self, future: Any) -> Outcome | None:
         from distributed import KilledWorker
@@ -118,6 +120,8 @@ class ClusterPool:
             return future.result()
         except KilledWorker:
             return Outcome(error=DIED)
+        except CancelledError:
+            return Outcome(error="The scheduler dropped it, or went away; run the batch again.")
         except Exception as error:
             return Outcome(error=f"The cluster could not run it ({error!r}).")
 
@@ -136,4 +140,5 @@ def _run_on_worker(parcel: _Parcel) -> Outcome | None:
     folder = parcel.job.permit.parent
     if not folder.is_dir():
         return Outcome(error=f"The worker cannot see {folder.parent}; it must be on a shared disk.")
+    cv2.setNumThreads(1)  # the node's other cores belong to other workers
     return parcel.job.run(parcel.template)

@@ -20,6 +20,7 @@ from covey.core.study.batch.job import Job, report
 from covey.core.study.batch.ledger import Entry, Outcome
 from covey.core.study.batch.pools import ClusterPool, LocalPool, Pool
 from covey.core.study.batch.template import Template
+from covey.core.video import files_of
 
 POLL_S = 0.1
 
@@ -56,7 +57,7 @@ class Batch:
     def __init__(
         self, videos: Iterable[Path | str], template: Template, out: Path | str, again: bool = False
     ) -> None:
-        wanted = videos_among(videos)
+        wanted = videos_among([videos] if isinstance(videos, str | Path) else videos)
         if not wanted:
             raise CoveyError("Name at least one video.")
         self.out, self._template, self._again = Path(out).resolve(), template, again
@@ -137,9 +138,29 @@ class Batch:
             yield Progress(done / whole, left, running, finished)
 
 
+def track_like(
+    videos: Iterable[Path | str],
+    like: Project,
+    out: Path | str,
+    *,
+    again: bool = False,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+) -> dict[Path, Outcome]:
+    """Run a batch to its end. Gives each video's outcome, the one that needs most review first.
+
+    It starts processes, so a script must call it under ``if __name__ == "__main__"``.
+    """
+    batch = Batch(videos, Template.of(like), out, again)
+    batch.take_open(like)
+    for _ in batch.run(jobs, scheduler):
+        pass
+    return {entry.video: outcome for entry, outcome in batch.ranking()}
+
+
 def _size_bytes(video: Path) -> int:
     try:
-        files = list(video.iterdir()) if video.is_dir() else [video]
+        files = list(video.iterdir()) if video.is_dir() else files_of(video)
         return max(sum(file.stat().st_size for file in files), 1)
     except OSError:
         return 1

@@ -32,7 +32,7 @@ def without_download() -> None:
 
 @dataclass(frozen=True)
 class Template:
-    """Settings and layout go over as they are. For each example, its like is found and boxed."""
+    """Settings, layout and capture rate go over as they are. Each example's like is sought."""
 
     settings: Settings
     layout: Layout
@@ -44,6 +44,7 @@ class Template:
     uses_network: bool
     tally: Tally | None
     """How tracking went in the set-up, if it has been tracked."""
+    capture_fps: float | None = None
     stray_share: float = 0
 
     @classmethod
@@ -68,7 +69,15 @@ class Template:
         tally = Tally.of(project) if tracked else None
         scene = thumbnail(usual)
         made = cls(
-            project.settings, layout, project.size_wh, examples, jpegs, scene, uses_network, tally
+            project.settings,
+            layout,
+            project.size_wh,
+            examples,
+            jpegs,
+            scene,
+            uses_network,
+            tally,
+            project.footage.capture_fps,
         )
         if fence := fence_round(layout.fenced, project.size_wh):
             matches = made._pattern(animals[0], project.size_wh).search(greys, usual)
@@ -81,7 +90,7 @@ class Template:
         said = [
             each.model_dump_json() for each in (self.settings, *self.examples, *self.layout.fenced)
         ]
-        return hashlib.sha256("".join(said).encode()).hexdigest()[:16]
+        return hashlib.sha256(repr((said, self.capture_fps)).encode()).hexdigest()[:16]
 
     def examples_in(self, video: Video) -> tuple[list[Example], FirstLook]:
         """Boxes in another video that teach what the set-up's do, if it has such animals."""

@@ -16,6 +16,7 @@ from covey.core.errors import CoveyError
 from covey.core.evaluation import evaluate
 from covey.core.project import Project, actions
 from covey.core.study.batch import running
+from covey.core.study.batch.gathering import videos_among
 from covey.core.study.batch.job import Job
 from covey.core.study.batch.pools import LocalPool
 from covey.core.study.batch.running import Batch
@@ -161,6 +162,40 @@ def test_a_changed_set_up_adds_zones_at_once_and_redoes_only_when_asked(study, t
     assert [bool(row["zone_nest_time_s"]) for row in read(out / "summary.csv")] == [True] * 9
     batch = finish(videos, changed, out, again=True)
     assert [batch.outcomes[entry].tracks for entry in batch.entries] == [3, 4]
+
+
+def test_a_recording_in_chapters_is_one_video_and_a_late_chapter_is_noticed(
+    template, scene, tmp_path, here
+):
+    def record(chapter):
+        frames = FRAMES[15 * chapter - 15 : 15 * chapter]
+        write_video(tmp_path / f"GH0{chapter}0042.MP4", map(scene.picture, frames), scene.fps)
+        return tmp_path / f"GH0{chapter}0042.MP4"
+
+    batch = finish([record(2), record(1), tmp_path], template, tmp_path / "out")
+    assert (here, [each.frames for each in batch.outcomes.values()]) == (["GH010042.MP4"], [30])
+    (outcome,) = finish([record(3)], template, tmp_path / "out").outcomes.values()
+    assert "45 frames, not 30" in outcome.error
+
+
+def test_a_folder_stands_for_its_videos_or_else_its_folders_of_images(tmp_path):
+    for name in ("a/1/x.png", "a/1/y.png", "a/10/x.TIF", "a/2/x.jpg", "b/x.png", "b/c/v.MOV"):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).touch()
+    found = videos_among([tmp_path / "a", tmp_path / "b", tmp_path / "a" / "1"])
+    assert found == [tmp_path / name for name in ("a/1", "a/2", "a/10", "b/c/v.MOV")]
+
+
+def test_the_capture_rate_goes_over_unless_a_video_has_its_own(project, study, template):
+    videos, out = study
+    project.footage.capture_fps = 10
+    assert Template.of(project).capture_fps == 10
+    with Project.open(out / "b.covey") as own:
+        own.footage.capture_fps = 100
+    videos.append(shutil.copy(videos[0], videos[0].with_stem("c")))
+    finish(videos, replace(template, capture_fps=10), out)
+    lengths = {row["video"]: float(row["end_s"]) for row in read(out / "summary.csv")}
+    assert lengths == pytest.approx({"a.mp4": 5, "b.mp4": 0.5, "c.mp4": 5})
 
 
 def test_other_work_in_the_folder_is_never_replaced(trial, template, tmp_path, here):

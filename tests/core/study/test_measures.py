@@ -54,7 +54,7 @@ def test_a_circle_has_its_length_whatever_the_jitter(walked, noise_px):
 
 @pytest.mark.parametrize("noise_px", [0.1, 0.5, 2])
 def test_jitter_is_not_distance_nor_a_visit(walked, noise_px):
-    still = (200, 100) + np.random.default_rng(1).normal(0, noise_px, (5000, 2))
+    still = np.random.default_rng(1).normal((200, 100), noise_px, (5000, 2))
     project = walked({1: still})
     write_layout(project, Layout(regions=(DOOR,)))
     (row,) = table(project)
