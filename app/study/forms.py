@@ -53,7 +53,7 @@ class RegionForm(QWidget):
         self.animals.setToolTip("The most that it holds. An empty arena gets no track.")
         self.rows = _spin("Rows", 1, MOST_ROWS, " rows")
         self.columns = _spin("Columns", 1, MOST_COLUMNS, " columns")
-        self.fill = _spin("Size of a well", 5, 100, " %")
+        self.fill = _spin("Size of a well", 5, 100, "% wide")
         self.fill.setToolTip("A well's width, as a share of the distance to the next")
         self.shape = QComboBox()
         self.shape.setAccessibleName("Shape of a well")
@@ -73,6 +73,14 @@ class RegionForm(QWidget):
         model.changed.connect(self._fill)
         self._fill()
 
+    def start_typing(self) -> None:
+        """A new grid needs its size, and a new zone its name."""
+        region = self._model.region
+        if region and (region.grid or region.role == "zone"):
+            field = self.rows if region.grid else self.name
+            field.setFocus()
+            field.selectAll()
+
     def _fill(self) -> None:
         self._is_filling, region = True, self._model.region
         self.setVisible(region is not None)
@@ -82,7 +90,7 @@ class RegionForm(QWidget):
             for index, shown in enumerate([region.role == "arena", region.grid, region.grid], 1):
                 self._form.setRowVisible(index, bool(shown))
             label = self._form.labelForField(self.animals)
-            label.setProperty("text", "Animals a well" if region.grid else "Animals")
+            label.setProperty("text", "Animals per well" if region.grid else "Animals")
         if region and region.grid:
             self.rows.setValue(region.grid.rows)
             self.columns.setValue(region.grid.columns)
@@ -122,6 +130,8 @@ def ask_length(parent: QWidget, unit: str, then: Callable[[float, str], object])
     dialog = QDialog(parent)
     dialog.setWindowTitle("Scale")
     length, units = QDoubleSpinBox(maximum=1e6, decimals=3), QComboBox()
+    length.setAccessibleName("Length")
+    units.setAccessibleName("Unit")
     for name in get_args(Unit):
         units.addItem(UNIT_SIGNS.get(name, name), name)
     units.setCurrentIndex(units.findData(unit))

@@ -46,6 +46,7 @@ class RegionLayer(pg.GraphicsObject):
         """What a drag would make of a new or the selected region."""
         self.line: list[np.ndarray] = []
         """The corners of a polygon so far, or the scale's line."""
+        self.crosshair: np.ndarray | None = None
         model.changed.connect(self.update)
 
     def boundingRect(self) -> QRectF:
@@ -67,6 +68,9 @@ class RegionLayer(pg.GraphicsObject):
             return
         if chosen:
             self._paint_points(painter, list(shaping.handles(chosen)), joined=False)
+            self._paint_cross(painter, shaping.middle(chosen), 2 * HANDLE_PX)
+        if self.crosshair is not None:
+            self._paint_cross(painter, self.crosshair, 4 * HANDLE_PX)
         if self.line:
             self._paint_points(painter, self.line, joined=True)
         elif scale := model.layout.scale:
@@ -88,16 +92,26 @@ class RegionLayer(pg.GraphicsObject):
             for name, bounds in parts if roomy else (parts[0], parts[-1]):
                 _write(painter, QPointF(bounds.center().x(), bounds.top()), name, colour)
 
+    def _paint_cross(self, painter: QPainter, point: np.ndarray, reach_px: float) -> None:
+        place, reach = QPointF(*point.tolist()), reach_px / painter.transform().m11()
+        across, down = QPointF(reach, 0), QPointF(0, reach)
+        _stroke(painter, [place - across, place + across, place, place - down, place + down])
+
     def _paint_points(self, painter: QPainter, points: list[np.ndarray], joined: bool) -> None:
         places = [QPointF(*point.tolist()) for point in points]
-        for pen in (pg.mkPen(HALO, width=4), pg.mkPen(WHITE, width=1.5)) if joined else ():
-            painter.setPen(pen)
-            painter.drawPolyline(places)
+        if joined:
+            _stroke(painter, places)
         reach = HANDLE_PX / painter.transform().m11()
         painter.setPen(pg.mkPen("k"))
         painter.setBrush(WHITE)
         for place in places:
             painter.drawRect(QRectF(place.x() - reach, place.y() - reach, 2 * reach, 2 * reach))
+
+
+def _stroke(painter: QPainter, places: list[QPointF]) -> None:
+    for pen in (pg.mkPen(HALO, width=4), pg.mkPen(WHITE, width=1.5)):
+        painter.setPen(pen)
+        painter.drawPolyline(places)
 
 
 def _write(painter: QPainter, above: QPointF, text: str, colour: QColor) -> None:

@@ -31,6 +31,7 @@ class StudyModel(QObject):
     """The panel and the layer on the video both observe this."""
 
     changed = Signal()
+    added = Signal()
     _worked = Signal(object, object)
 
     def __init__(self, session: Session, parent: QObject) -> None:
@@ -93,6 +94,7 @@ class StudyModel(QObject):
         self.pen = None
         if self.change(regions=(*self.layout.regions, draft)):
             self.select(len(self.layout.regions) - 1)
+            self.added.emit()
 
     def replace(self, draft: Draft) -> None:
         regions = self.layout.regions

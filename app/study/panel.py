@@ -8,11 +8,11 @@ from typing import Any
 
 import pyqtgraph as pg
 import qtawesome as qta
-from PySide6.QtCore import QEvent, QObject, Qt, Signal
-from PySide6.QtGui import QKeyEvent, QKeySequence
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import (
     QDoubleSpinBox,
     QFormLayout,
+    QFrame,
     QLabel,
     QListWidget,
     QListWidgetItem,
@@ -27,6 +27,7 @@ from covey.app import dialogs
 from covey.app.errors import explain
 from covey.app.model.session import Session
 from covey.app.study.forms import RegionForm, ask_length, ask_where_to_save, row
+from covey.app.study.keys import RegionKeys
 from covey.app.study.layer import STYLES, UNIT_SIGNS
 from covey.app.study.model import SCALE_PEN, Pen, StudyModel
 from covey.app.study.plots import PlotsWindow
@@ -45,6 +46,8 @@ SHAPES = {
     "polygon": ("Polygon", "vector-polygon", "Click each corner, then the first again."),
     "grid": ("Grid of wells", "dots-grid", "Drag from the middle of well A1 to that of the last."),
 }
+PEN_KEYS = "Esc cancels. By keyboard: arrows aim, Shift goes faster, and Space clicks."
+MOVING = "To move it, drag its cross or press Alt and an arrow."
 
 
 class StudyPanel(QWidget):
@@ -62,7 +65,8 @@ class StudyPanel(QWidget):
         self.plots: PlotsWindow | None = None
 
         self.pens = {role: self._pen_button(role) for role in ROLES}
-        self.hint = QLabel(wordWrap=True)
+        self.hint = QLabel(wordWrap=True, alignment=Qt.AlignmentFlag.AlignTop)
+        self.hint.setMinimumHeight(3 * self.fontMetrics().lineSpacing())
         self.regions = QListWidget()
         self.regions.setAccessibleName("Regions")
         self.regions.currentRowChanged.connect(lambda n: model.select(n if n >= 0 else None))
@@ -72,7 +76,7 @@ class StudyPanel(QWidget):
         self.redo = _tool("redo", "Redo it", partial(model.undo, redo=True))
         self.retrack = _button("Re-track all within these regions", self._retrack)
         self.scale = QLabel()
-        self.set_scale = _button("Draw a line", partial(model.take_pen, SCALE_PEN))
+        self.set_scale = _button("Set by a line", partial(model.take_pen, SCALE_PEN))
         self.no_scale = _tool("close", "Go back to pixels", lambda: model.change(scale=None))
         self.moving = QDoubleSpinBox(minimum=0.01, maximum=100, singleStep=0.05)
         self.bins = QDoubleSpinBox(maximum=1e6, decimals=1, singleStep=10)
@@ -88,10 +92,12 @@ class StudyPanel(QWidget):
         self._arrange()
 
         model.changed.connect(self._refresh)
+        model.added.connect(self.form.start_typing)
         session.state_changed.connect(self._enable)
         session.tracks_changed.connect(self._enable)
+        keys = RegionKeys(model, self.sketcher, self.regions)
         for widget in (self, self.regions, self._view):
-            widget.installEventFilter(self)
+            widget.installEventFilter(keys)
         self._refresh()
 
     def release(self) -> None:
@@ -107,31 +113,6 @@ class StudyPanel(QWidget):
         if not self._session.is_closed:
             self.model.edit(False)
 
-    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        """Delete, Undo and Escape mean the regions while those are what is being worked on."""
-        if isinstance(event, QKeyEvent) and (handler := self._handler(event)):
-            if event.type() == QEvent.Type.KeyPress:
-                handler()
-            event.accept()
-            return True
-        return False
-
-    def _handler(self, event: QKeyEvent) -> Callable[[], object] | None:
-        model, key, keys = self.model, event.key(), QKeySequence.StandardKey
-        if not model.is_editing:
-            return None
-        if model.pen and key in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
-            return self.sketcher.finish_polygon
-        if model.pen and (key == Qt.Key.Key_Escape or event.matches(keys.Undo)):
-            return partial(model.take_pen, None)
-        on_animal = self._session.selection and not self.regions.hasFocus()
-        if model.region and not on_animal and key in (Qt.Key.Key_Delete, Qt.Key.Key_Backspace):
-            return model.delete
-        for sequence, redo in ((keys.Undo, False), (keys.Redo, True)):
-            if event.matches(sequence) and model.is_latest_change and model.can_undo(redo):
-                return partial(model.undo, redo)
-        return None
-
     def _arrange(self) -> None:
         scale = row(self.scale, self.set_scale, self.no_scale)
         scale.setStretch(0, 1)
@@ -139,6 +120,8 @@ class StudyPanel(QWidget):
         measures.addRow("Scale", scale)
         measures.addRow("Moving above", self.moving)
         measures.addRow("Time bins", self.bins)
+        self.moving.setToolTip("An animal counts as moving above this speed, in body lengths")
+        self.bins.setToolTip("Give the table a row for each animal and stretch of this length")
         tools = row(*self.pens.values(), stretch=True)
         tools.addLayout(row(self.delete, self.undo, self.redo))
         layout = QVBoxLayout(self)
@@ -147,13 +130,13 @@ class StudyPanel(QWidget):
         layout.addWidget(self.regions, 1)
         layout.addWidget(self.form)
         layout.addWidget(self.retrack)
-        layout.addSpacing(8)
+        layout.addWidget(QFrame(frameShape=QFrame.Shape.HLine, frameShadow=QFrame.Shadow.Sunken))
         layout.addLayout(measures)
         layout.addLayout(row(self.show_plots, self.table, self.batch))
 
     def _pen_button(self, role: Role) -> QToolButton:
         button = QToolButton()
-        button.setText(ROLES[role][0])
+        button.setText(f"{ROLES[role][0]} ")  # clear of the menu's arrow
         button.setToolTip(ROLES[role][1])
         menu = QMenu(button)
         for shape, (text, icon, _) in SHAPES.items():
@@ -183,7 +166,7 @@ class StudyPanel(QWidget):
             widget.blockSignals(False)
         scale = layout.scale
         unit = scale and UNIT_SIGNS.get(scale.unit, scale.unit)
-        self.scale.setText(f"{scale.per_px:.4g} {unit}/px" if scale else "pixels")
+        self.scale.setText(f"{scale.per_px:.4g} {unit}/px" if scale else "none (pixels)")
         self.no_scale.setVisible(scale is not None)
         self.hint.setText(self._hint())
         self.delete.setEnabled(model.region is not None)
@@ -211,11 +194,11 @@ class StudyPanel(QWidget):
         pen, region = self.model.pen, self.model.region
         if pen:
             line = "Drag along something whose length you know."
-            return f"{SHAPES[pen.shape][2] if pen.role else line} Esc cancels."
+            return f"{SHAPES[pen.shape][2] if pen.role else line} {PEN_KEYS}"
         if region and region.grid:
-            return "Set the rows and columns, then drag the white handles to fit the plate."
+            return f"Set the rows and columns, then drag the white squares to fit. {MOVING}"
         if region:
-            return "Drag a white handle to reshape it, or its outline to move it."
+            return f"Drag a white square to reshape it. {MOVING}"
         return "Draw arenas to track in, places to ignore, or zones to measure. All are optional."
 
     def _ask_length(self, line: object) -> None:

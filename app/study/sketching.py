@@ -1,4 +1,4 @@
-"""Drawing and reshaping regions with the mouse."""
+"""Drawing and reshaping regions with the mouse or the keys."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -29,6 +29,7 @@ class Sketcher(RegionLayer):
         self._pen: Pen | None = None
         self._reshape: Callable[[np.ndarray], Draft] | None = None
         self._corners: list[np.ndarray] = []
+        self._mouse_xy: list[float] = []
         model.changed.connect(self._follow_model)
 
     def finish_polygon(self) -> None:
@@ -36,13 +37,31 @@ class Sketcher(RegionLayer):
             points = np.array(self._corners).tolist()
             self.model.add(pen.role, {"shape": "polygon", "points": points})
 
+    def aim(self, step_xy: np.ndarray) -> None:
+        """Move the crosshair, which stands in for the mouse."""
+        size = np.array(self.model.session.project.size_wh, float)
+        last = size / 2 if self.crosshair is None else self.crosshair
+        self.crosshair = (last + step_xy).clip(0, size)
+        self._point_at(self.crosshair)
+
+    def place_point(self) -> None:
+        self.aim(np.zeros(2))
+        if self.crosshair is not None:
+            self._click(self.crosshair)
+
     def hoverEvent(self, event: Any) -> None:
-        if self.model.pen and not event.isExit():
+        if event.isExit() or not self.model.is_editing:
+            return
+        if self.model.pen:
             event.acceptDrags(LEFT)  # or a selected box's handles would take them
             event.acceptClicks(LEFT)
-            if self._corners:
-                self.line = [*self._corners, _xy(event.pos())]
-                self.update()
+            if (point := _xy(event.pos())).tolist() != self._mouse_xy:  # a repaint hovers too
+                self._mouse_xy = point.tolist()
+                self._point_at(point)
+        elif self._grip(_xy(event.pos())):
+            self.setCursor(Qt.CursorShape.SizeAllCursor)
+        else:
+            self.unsetCursor()
 
     def mouseClickEvent(self, event: Any) -> None:
         model, point = self.model, _xy(event.pos())
@@ -50,8 +69,7 @@ class Sketcher(RegionLayer):
             return
         if model.pen:
             event.accept()
-            if model.pen.shape == "polygon":
-                self._add_corner(point)
+            self._click(point)
             return
         # The click also goes on to the video, where it may select an animal.
         under = [n for n, region in enumerate(model.layout.regions) if _holds(region, point)]
@@ -64,6 +82,8 @@ class Sketcher(RegionLayer):
             return
         if model.pen:
             event.accept()
+            if model.pen.shape != "polygon":
+                self._corners = []
             self._draw(model.pen, start, now, event.isFinish())
             return
         if event.isStart():
@@ -77,13 +97,30 @@ class Sketcher(RegionLayer):
                     model.replace(dict(trial))
 
     def _follow_model(self) -> None:
-        self.setZValue(ABOVE_BOXES * self.model.is_editing)
+        self.setZValue(ABOVE_BOXES * bool(self.model.pen))
         if self._pen != self.model.pen:
             self._pen, self._corners, self.line, self.trial = self.model.pen, [], [], None
+            self.crosshair = None
             self.setCursor(Qt.CursorShape.CrossCursor) if self._pen else self.unsetCursor()
 
     def _is_near(self, first: np.ndarray, second: np.ndarray) -> bool:
         return bool(np.linalg.norm(first - second) < REACH_PX * self.pixelWidth())
+
+    def _point_at(self, point: np.ndarray) -> None:
+        if (pen := self.model.pen) and self._corners:
+            if pen.shape == "polygon":
+                self.line = [*self._corners, point]
+            else:
+                self._draw(pen, self._corners[0], point, finished=False)
+        self.update()
+
+    def _click(self, point: np.ndarray) -> None:
+        """Two clicks do what one drag does."""
+        pen = self.model.pen
+        if pen and pen.shape != "polygon" and self._corners:
+            self._draw(pen, self._corners.pop(), point, finished=True)
+        else:
+            self._add_corner(point)
 
     def _add_corner(self, point: np.ndarray) -> None:
         if any(self._is_near(point, end) for end in self._corners[:1] + self._corners[-1:]):
@@ -105,6 +142,7 @@ class Sketcher(RegionLayer):
         else:
             draft = {"shape": pen.shape, "points": [start.tolist(), now.tolist()]}
             draft = shaping.grid_between(start, now) if pen.shape == "grid" else draft
+            self.line = []
             self._try(draft | {"name": "new", "role": pen.role})
             if finished:
                 self.trial = None
@@ -112,7 +150,7 @@ class Sketcher(RegionLayer):
                     self.model.add(pen.role, draft)
 
     def _grip(self, start: np.ndarray) -> Callable[[np.ndarray], Draft] | None:
-        """What dragging from here does: move a handle, or the whole region by its outline."""
+        """What dragging from here does: move a handle, or the whole region by its middle."""
         region = self.model.region
         if region is None:
             return None
@@ -120,9 +158,7 @@ class Sketcher(RegionLayer):
         index = int(np.linalg.norm(handles - start, axis=1).argmin())
         if self._is_near(handles[index], start):
             return lambda now: shaping.with_handle(region, index, handles[index] + now - start)
-        reach = REACH_PX / 2 * self.pixelWidth()
-        around = start + reach * np.array([(1, 0), (0, 1), (-1, 0), (0, -1)])
-        if len({_holds(region, point) for point in around}) == 2:
+        if self._is_near(shaping.middle(region), start):
             return lambda now: shaping.moved(region, now - start)
         return None
 

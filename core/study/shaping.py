@@ -46,6 +46,11 @@ def handles(region: Region) -> np.ndarray:
     )
 
 
+def middle(region: Region) -> np.ndarray:
+    """The point to drag the whole region by."""
+    return np.mean(region.points, axis=0)
+
+
 def with_handle(region: Region, index: int, point_xy: np.ndarray) -> Draft:
     places = handles(region)
     places[index] = point_xy

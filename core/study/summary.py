@@ -1,10 +1,11 @@
 """The table of measures: a row for each animal, or for each animal and bin of time."""
 
 import csv
+import math
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
-from typing import TYPE_CHECKING, TextIO
+from typing import TYPE_CHECKING, Any, TextIO
 
 import numpy as np
 
@@ -24,6 +25,11 @@ FIXED_CAMERA_BODIES = 0.5
 def write_summary(project: Project, text_file: TextIO, bin_s: float | None = None) -> None:
     """Write the table as CSV. For a video with no clock, `bin_s` counts frames."""
     Summary(project).write(text_file, bin_s)
+
+
+def measure(project: Project, bin_s: float | None = None) -> list[dict[str, Any]]:
+    """The table's rows by column name, with NaN for what was not observed."""
+    return list(Summary(project).rows(bin_s))
 
 
 class Summary:
@@ -54,20 +60,28 @@ class Summary:
             notes.append(f"Tracking stopped at frame {project.next_frame}.")
         return " ".join(notes)
 
-    def write(self, text_file: TextIO, bin_s: float | None = None) -> None:
-        csv.writer(text_file, lineterminator="\n").writerows(self._lines(bin_s))
+    def rows(self, bin_s: float | None = None) -> Iterator[dict[str, Any]]:
+        measures = self.measures(bin_s)
+        columns = _columns(measures)
+        for who, numbers in self._by_animal(measures):
+            for values in numbers:
+                yield dict(zip(columns, [*who, *values, self.note], strict=True))
 
-    def _lines(self, bin_s: float | None) -> Iterator[list[object]]:
+    def write(self, text_file: TextIO, bin_s: float | None = None) -> None:
         from covey.core.formats.cells import guarded
 
-        measures, names = self.measures(bin_s), self._project.names
-        video = guarded(self._project.video_path.name)
-        yield ["video", "id", "name", "label", "arena", *measures.columns(), "note"]
+        measures, writer = self.measures(bin_s), csv.writer(text_file, lineterminator="\n")
+        writer.writerow(_columns(measures))
+        for who, numbers in self._by_animal(measures):
+            words = [guarded(str(each)) for each in who]
+            writer.writerows([*words, *map(_number, values), self.note] for values in numbers)
+
+    def _by_animal(self, measures: "Measures") -> Iterator[tuple[list[object], list[list[float]]]]:
+        names, video = self._project.names, self._project.video_path.name
         for animal in self.paths.places:
             words = [names[animal].name, names[animal].label] if animal in names else ["", ""]
-            who = [video, animal, *map(guarded, [*words, self.paths.arena_of(animal)])]
-            for values in np.column_stack(list(measures.of(animal).values())).tolist():
-                yield [*who, *map(_number, values), self.note]
+            numbers = np.column_stack(list(measures.of(animal).values()))
+            yield [video, animal, *words, self.paths.arena_of(animal)], numbers.tolist()
 
     def _camera_moves(self) -> bool:
         project, frames = self._project, self.paths.frames
@@ -86,5 +100,9 @@ class Summary:
         return False
 
 
+def _columns(measures: "Measures") -> list[str]:
+    return ["video", "id", "name", "label", "arena", *measures.columns(), "note"]
+
+
 def _number(value: float) -> str:
-    return "" if np.isnan(value) else f"{round(value, 9) + 0:.7g}"
+    return "" if math.isnan(value) else f"{round(value, 9) + 0:.7g}"
