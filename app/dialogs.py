@@ -16,8 +16,6 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from covey.core.formats import FORMATS
-
 OPENABLE = "covey mp4 m4v mov avi mkv wmv mts m2ts mpg mpeg webm h264 hevc mjpeg ts tif tiff"
 NEW_ANIMAL = "A new animal"
 MOUSE = {
@@ -28,16 +26,17 @@ MOUSE = {
 }
 
 
-def _open(dialog: QDialog) -> None:
+def present(dialog: QDialog) -> None:
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     dialog.open()
 
 
-def tell(parent: QWidget, message: str, detail: str = "") -> None:
-    box = QMessageBox(QMessageBox.Icon.Warning, "Covey", message, parent=parent)
+def tell(parent: QWidget, message: str, detail: str = "", is_fault: bool = True) -> None:
+    icon = QMessageBox.Icon.Warning if is_fault else QMessageBox.Icon.Information
+    box = QMessageBox(icon, "Covey", message, parent=parent)
     box.setTextFormat(Qt.TextFormat.PlainText)
     box.setInformativeText(detail)
-    _open(box)
+    present(box)
 
 
 def ask_what_to_open(
@@ -50,30 +49,11 @@ def ask_what_to_open(
         QFileDialog.FileMode.Directory if folder else QFileDialog.FileMode.ExistingFiles
     )
     if not folder:
-        patterns = " ".join(f"*.{suffix}" for suffix in OPENABLE.split())
+        patterns = " ".join(f"*.{suffix} *.{suffix.upper()}" for suffix in OPENABLE.split())
+        dialog.setOption(QFileDialog.Option.HideNameFilterDetails)
         dialog.setNameFilters([f"Videos and projects ({patterns})", "All files (*)"])
-    dialog.filesSelected.connect(lambda names: then([*map(Path, names)]))
-    _open(dialog)
-
-
-def ask_where_to_export(parent: QWidget, project: Path, then: Callable[[str, Path], None]) -> None:
-    """The format follows the name's ending, or else the filter."""
-    filters = {f"{format.title} (*{format.suffix})": name for name, format in FORMATS.items()}
-    dialog = QFileDialog(parent, "Export tracks", str(project.parent))
-    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-    dialog.setNameFilters(list(filters))
-    dialog.filterSelected.connect(
-        lambda text: dialog.setDefaultSuffix(FORMATS[filters[text]].suffix)
-    )
-    dialog.setDefaultSuffix(FORMATS["csv"].suffix)
-    dialog.selectFile(project.with_suffix(FORMATS["csv"].suffix).name)
-
-    def chosen(name: str) -> None:
-        by_ending = [key for key, format in FORMATS.items() if name.lower().endswith(format.suffix)]
-        then(by_ending[0] if by_ending else filters[dialog.selectedNameFilter()], Path(name))
-
-    dialog.fileSelected.connect(chosen)
-    _open(dialog)
+    dialog.accepted.connect(lambda: then([*map(Path, dialog.selectedFiles())]))
+    present(dialog)
 
 
 def ask_identity(
@@ -90,7 +70,7 @@ def ask_identity(
     dialog.setOption(QInputDialog.InputDialogOption.UseListViewForComboBoxItems)
     dialog.setComboBoxItems(list(choices))
     dialog.textValueSelected.connect(lambda text: then(choices[text]))
-    _open(dialog)
+    present(dialog)
 
 
 def show_keys(parent: QWidget, actions: list[QAction]) -> None:
@@ -111,7 +91,7 @@ def show_keys(parent: QWidget, actions: list[QAction]) -> None:
     sheet = QTextBrowser()
     sheet.setHtml(f"<table cellpadding=3>{rows}</table>")
     QVBoxLayout(dialog).addWidget(sheet)
-    _open(dialog)
+    present(dialog)
 
 
 def show_about(parent: QWidget) -> None:
@@ -122,4 +102,4 @@ def show_about(parent: QWidget) -> None:
         "and on Lu, Bai, Kpalma and Ronsin, <i>Multi-Object Tracking Using Sparse "
         "Representation</i>.</p>"
     )
-    _open(QMessageBox(QMessageBox.Icon.NoIcon, "About Covey", text, parent=parent))
+    present(QMessageBox(QMessageBox.Icon.NoIcon, "About Covey", text, parent=parent))

@@ -14,6 +14,7 @@ from covey.app import dialogs
 from covey.app.errors import explain
 from covey.app.main_window import MainWindow
 
+FIRST_PAINT_MS = 100
 THREAD_TURN_S = 0.001  # Python's usual 5 ms makes the window lag behind a busy tracker
 
 
@@ -33,7 +34,9 @@ def run_window(file: Path | None = None, demo: bool = False) -> int:
     signal.signal(signal.SIGINT, lambda *_: window.close())
     window.show()
     if demo:
-        window.open_demo()
+        QTimer.singleShot(0, window.open_demo)
     elif file:
         QTimer.singleShot(0, lambda: window.open(file))
+    else:
+        QTimer.singleShot(FIRST_PAINT_MS, window.waiter.load_engine)
     return application.exec()

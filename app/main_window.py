@@ -1,99 +1,120 @@
-"""The window: opening, exporting and closing projects."""
+"""The window: opening, importing, exporting and closing projects.
 
-from collections.abc import Callable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack
-from functools import partial
+Whatever needs the engine is imported where it is used, so that the window shows at once.
+"""
+
+from collections.abc import Sequence
+from concurrent.futures import CancelledError
+from contextlib import ExitStack, suppress
+from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, cast
+from typing import TYPE_CHECKING, cast
 
 from platformdirs import user_data_path
-from PySide6.QtCore import QByteArray, QSettings, QSize, Qt, QTimer, Signal
+from PySide6.QtCore import QByteArray, QSettings, QSize
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow, QStackedWidget
 
-from covey.app import dialogs, video_dialogs
+from covey.app import dialogs
 from covey.app.commands import Commands
-from covey.app.errors import explain
-from covey.app.model.session import Session
 from covey.app.network_prompt import NetworkPrompt
 from covey.app.panels.welcome import Welcome
-from covey.app.study.queue import BatchWindow
-from covey.app.workspace import Workspace
-from covey.core import formats
-from covey.core.demo import write_demo
-from covey.core.errors import CoveyError
-from covey.core.project.footage import VideoNotFoundError
-from covey.core.project.locating import create_another, open_or_create
-from covey.core.video import Source, files_of
+from covey.app.recent import Recent
+from covey.app.transfer.job_dialog import JobDialog
+from covey.app.waiting import Waiter
+from covey.core import Progress
+from covey.core.errors import CoveyError, VideoNotFoundError
 
-MOST_RECENT = 10
+if TYPE_CHECKING:
+    from covey.app.study.queue import BatchWindow
+    from covey.app.workspace import Workspace
+    from covey.core.project import Project
+    from covey.core.video import Source
 
 
 class MainWindow(QMainWindow):
     """Shows the welcome page, or the workspace of one project."""
 
-    _job_done = Signal(object, object)
-
     def __init__(self, preferences: QSettings) -> None:
         super().__init__()
         self._preferences = preferences
-        self._jobs = ThreadPoolExecutor(1, "covey-files")
-        self._job_done.connect(self._finish_job, Qt.ConnectionType.QueuedConnection)
+        self.waiter = Waiter(self)
         self._network = NetworkPrompt(self)
         self.commands = c = Commands(self)
+        self._recent = Recent(preferences, c.recent, self.open)
         self.workspace: Workspace | None = None
-        self._welcome = Welcome([c.open, c.open_folder, c.demo])
         self._pages = QStackedWidget()
-        self._pages.addWidget(self._welcome)
+        self._pages.addWidget(Welcome([c.open, c.open_folder, c.demo]))
         self.setCentralWidget(self._pages)
         self.setAcceptDrops(True)
 
         c.open.triggered.connect(lambda: self._ask_what_to_open(folder=False))
         c.open_folder.triggered.connect(lambda: self._ask_what_to_open(folder=True))
         c.demo.triggered.connect(self.open_demo)
-        c.export.triggered.connect(self._ask_where_to_export)
+        c.import_tracks.triggered.connect(self._ask_what_to_import)
+        c.export.triggered.connect(self._ask_what_to_export)
         c.capture_rate.triggered.connect(self._ask_capture_rate)
-        self.queue = BatchWindow(
-            self, lambda: self.workspace.session.project if self.workspace else None
-        )
-        self.queue.project_chosen.connect(self.open)
-        c.batch.triggered.connect(self.queue.present)
+        c.batch.triggered.connect(lambda: self.queue.present())
         c.afresh.triggered.connect(self._start_afresh)
         c.close.triggered.connect(self.close_project)
         c.quit.triggered.connect(self.close)
         c.keys.triggered.connect(lambda: dialogs.show_keys(self, c.all))
         c.about.triggered.connect(lambda: dialogs.show_about(self))
-        self._list_recent()
         self.close_project()
         if not self.restoreGeometry(cast(QByteArray, preferences.value("geometry", QByteArray()))):
             self.resize(self.screen().availableSize().boundedTo(QSize(1366, 860)) * 0.96)
 
-    def open(self, source: Source, afresh: bool = False, video_at: Sequence[Path] = ()) -> None:
+    @property
+    def project(self) -> "Project | None":
+        return self.workspace.session.project if self.workspace else None
+
+    @cached_property
+    def queue(self) -> "BatchWindow":
+        self.waiter.await_engine()
+        from covey.app.study.queue import BatchWindow
+
+        queue = BatchWindow(self, lambda: self.project)
+        queue.project_chosen.connect(self.open)
+        return queue
+
+    def open(self, source: "Source", afresh: bool = False, video_at: Sequence[Path] = ()) -> None:
         """Open a video, an image folder or a project. If that fails, what is open stays so."""
-        if self.workspace and not afresh:
-            project = self.workspace.session.project
-            paths = [path.resolve() for path in files_of(source)]
-            if paths in ([project.path.resolve()], project.footage.paths):
-                return
+        self.waiter.await_engine()
+        from covey.app.video_dialogs import ask_where_video_is
+        from covey.core.project.locating import create_another, open_or_create
+        from covey.core.video import files_of
+
+        current, paths = self.project, [path.resolve() for path in files_of(source)]
+        is_open = current and paths in ([current.path.resolve()], current.footage.paths)
+        if is_open and not afresh:
+            return
+        find = create_another if afresh else partial(open_or_create, besides=current)
         try:
             with ExitStack() as on_failure:
-                project = on_failure.enter_context(
-                    (create_another if afresh else open_or_create)(source)
-                )
+                project = self.waiter.run(f"Opening {paths[0].name}…", partial(find, source))
+                on_failure.enter_context(project)
                 if video_at:
                     project.footage.relocate(video_at)
-                session = Session(
-                    project, lambda: self._network.obtain(project.settings.proposals == "network")
-                )
+                if self.waiter.is_closed:
+                    return
+                self._show(project)
                 on_failure.pop_all()
+            self._recent.add(Path(source) if isinstance(source, Path | str) else project.path)
         except VideoNotFoundError as error:
             retry = partial(self.open, project.path, False)
-            video_dialogs.ask_where_video_is(self, str(error), project.path, retry)
-            return
+            ask_where_video_is(self, str(error), project.path, retry)
         except (CoveyError, OSError) as error:
             dialogs.tell(self, str(error))
-            return
+        except CancelledError:
+            pass
+
+    def _show(self, project: "Project") -> None:
+        from covey.app.model.session import Session
+        from covey.app.workspace import Workspace
+
+        session = Session(
+            project, lambda: self._network.obtain(project.settings.proposals == "network")
+        )
         self.close_project()
         session.failed.connect(self._tracking_failed)
         self.workspace = Workspace(session, self.commands)
@@ -101,57 +122,39 @@ class MainWindow(QMainWindow):
         self.workspace.view.setFocus()
         more = len(project.footage.paths) - 1
         self.setWindowTitle(f"{project.video_path.name}{f' and {more} more' * (more > 0)} – Covey")
-        path = Path(source) if isinstance(source, Path | str) else project.path
-        recent = [str(path.resolve()), *self._recent()]
-        self._preferences.setValue("recent", list(dict.fromkeys(recent))[:MOST_RECENT])
-        self._list_recent()
-
-    def _start_afresh(self) -> None:
-        if self.workspace:
-            self.open(self.workspace.session.project.footage.paths, afresh=True)
-
-    def _open_chosen(self, paths: list[Path]) -> None:
-        if len(paths) == 1:
-            self.open(paths[0])
-        else:
-            video_dialogs.ask_order(self, paths, self.open)
-
-    def _ask_capture_rate(self) -> None:
-        if self.workspace:
-            project = self.workspace.session.project
-
-            def apply(fps: float | None) -> None:
-                if fps != project.footage.capture_fps:
-                    project.footage.capture_fps = fps
-                    again = project.footage.paths if project.is_blank else project.path
-                    self.close_project()  # every reader and the tracker take the rate as they open
-                    self.open(again)
-
-            video_dialogs.ask_capture_rate(self, project.footage, apply)
 
     def open_demo(self) -> None:
-        self._say("Drawing the demo scene…")
-        self._start_job(partial(write_demo, user_data_path("Covey") / "demo"), self.open)
+        self.waiter.await_engine()
+        from covey.core.demo import write_demo
+
+        def draw(progress: Progress) -> Path:
+            video = write_demo(user_data_path("Covey") / "demo")
+            progress(1)
+            return video
+
+        with suppress(CancelledError):
+            self.open(self.waiter.run("Drawing the demo scene…", draw))
 
     def close_project(self) -> None:
         if self.workspace:
-            self._jobs.submit(int).result()  # lets an export finish
             self._network.abandon()
             self.workspace.release()
             self._pages.removeWidget(self.workspace)
             self.workspace.deleteLater()
         self.workspace = None
         self.setWindowTitle("Covey")
-        self._welcome.note.clear()
         for action in self.commands.all:
-            action.setEnabled(action in self.commands.always)
+            action.setEnabled(action in (*self.commands.always, self.commands.import_tracks))
 
     def closeEvent(self, event: QCloseEvent) -> None:
         self._preferences.setValue("geometry", self.saveGeometry())
         self.hide()
-        self.queue.release()
+        for dialog in self.findChildren(JobDialog):
+            dialog.abandon()
+        if "queue" in vars(self):
+            self.queue.release()
+        self.waiter.close()
         self.close_project()
-        self._jobs.shutdown()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):
@@ -162,37 +165,63 @@ class MainWindow(QMainWindow):
             [Path(u.toLocalFile()) for u in event.mimeData().urls() if u.isLocalFile()]
         )
 
-    def _recent(self) -> list[str]:
-        return cast(list[str], self._preferences.value("recent", [], list))
-
-    def _list_recent(self) -> None:
-        menu = self.commands.recent
-        menu.clear()
-        for name in self._recent():
-            # Queued, because opening refills this menu.
-            action = menu.addAction(name.replace("&", "&&"))
-            action.triggered.connect(
-                lambda _=False, n=name: QTimer.singleShot(0, self, partial(self.open, Path(n)))
-            )
-        menu.setEnabled(not menu.isEmpty())
+    def _start_afresh(self) -> None:
+        if self.project:
+            self.open(self.project.footage.paths, afresh=True)
 
     def _ask_what_to_open(self, folder: bool) -> None:
-        start = Path(self._recent()[0]).parent if self._recent() else Path.home()
-        dialogs.ask_what_to_open(self, start, folder, self._open_chosen)
+        dialogs.ask_what_to_open(self, self._recent.folder, folder, self._open_chosen)
 
-    def _ask_where_to_export(self) -> None:
-        if self.workspace:
-            dialogs.ask_where_to_export(self, self.workspace.session.project.path, self._export)
+    def _open_chosen(self, paths: list[Path]) -> None:
+        if len(paths) == 1:
+            self.open(paths[0])
+            return
+        self.waiter.await_engine()
+        from covey.app.video_dialogs import ask_order
 
-    def _export(self, format: str, path: Path) -> None:
+        ask_order(self, paths, self.open)
+
+    def _ask_capture_rate(self) -> None:
+        from covey.app.video_dialogs import ask_capture_rate
+
+        if project := self.project:
+
+            def apply(fps: float | None) -> None:
+                if fps != project.footage.capture_fps:
+                    project.footage.capture_fps = fps
+                    again = project.footage.paths if project.is_blank else project.path
+                    self.close_project()  # every reader and the tracker take the rate as they open
+                    self.open(again)
+
+            ask_capture_rate(self, project.footage, apply)
+
+    def _ask_what_to_export(self) -> None:
+        from covey.app.transfer.export_dialog import ExportDialog
+
         if self.workspace:
-            self._say("Exporting…")
-            project = self.workspace.session.project
-            unfinished = project.next_frame < project.frames.stop
-            done = f"Exported {f'the frames before {project.next_frame} ' * unfinished}to {path}"
-            self._start_job(
-                partial(formats.export, project, format, path), lambda _: self._say(done)
-            )
+            dialog = ExportDialog(self, self.workspace.session.project)
+            dialog.exported.connect(self.workspace.session.reported)
+            dialog.open()
+
+    def _ask_what_to_import(self) -> None:
+        self.waiter.await_engine()
+        from covey.app.transfer.import_dialog import ImportDialog
+
+        paths = self.project.footage.paths if self.project else []
+        dialog = ImportDialog(self, paths[0].parent if paths else self._recent.folder, paths)
+        dialog.starting.connect(self._give_up_blank_project)
+        dialog.imported.connect(self._open_imported)
+        dialog.open()
+
+    def _give_up_blank_project(self) -> None:
+        """So that the import gets its name, and is what opens with the video from then on."""
+        if self.project and self.project.is_blank:
+            self.close_project()
+
+    def _open_imported(self, project: Path, notes: str) -> None:
+        self.open(project)
+        if notes:
+            dialogs.tell(self, "The tracks are imported.", notes, is_fault=False)
 
     def _tracking_failed(self, message: str) -> None:
         dialogs.tell(
@@ -200,19 +229,3 @@ class MainWindow(QMainWindow):
             message,
             "Tracking has stopped. Your corrections and the frames tracked so far are saved.",
         )
-
-    def _say(self, message: str) -> None:
-        if self.workspace:
-            self.workspace.session.reported.emit(message)
-        else:
-            self._welcome.note.setText(message)
-
-    def _start_job(self, job: Callable[[], Any], then: Callable[[Any], None]) -> None:
-        self._jobs.submit(job).add_done_callback(lambda done: self._job_done.emit(done, then))
-
-    def _finish_job(self, done: Future[Any], then: Callable[[Any], None]) -> None:
-        if error := done.exception():
-            self._say("")
-            dialogs.tell(self, explain(error))
-        elif self.isVisible():
-            then(done.result())

@@ -20,6 +20,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from covey.app.dialogs import present
 from covey.core.project.footage import Footage
 from covey.core.video.chapters import in_recording_order
 from covey.core.video.timing import retimed, usual_step_s
@@ -27,11 +28,6 @@ from covey.core.video.timing import retimed, usual_step_s
 Button = QDialogButtonBox.StandardButton
 SECONDS_PER_UNIT = {"frames a second": 0, "seconds between frames": 1, "minutes between frames": 60}
 SHORTEST_TYPED, LONGEST_TYPED = 0.0001, 16_000
-
-
-def _open(dialog: QDialog) -> None:
-    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-    dialog.open()
 
 
 def _text(words: str) -> QLabel:
@@ -125,7 +121,7 @@ def ask_capture_rate(
 ) -> None:
     dialog = CaptureRateDialog(parent, footage)
     dialog.accepted.connect(lambda: then(dialog.fps))
-    _open(dialog)
+    present(dialog)
 
 
 def ask_order(parent: QWidget, paths: list[Path], then: Callable[[list[Path]], None]) -> None:
@@ -152,7 +148,7 @@ def ask_order(parent: QWidget, paths: list[Path], then: Callable[[list[Path]], N
         then([Path(files.item(row).data(Qt.ItemDataRole.UserRole)) for row in rows])
 
     dialog.accepted.connect(join)
-    _open(dialog)
+    present(dialog)
 
 
 def ask_where_video_is(
@@ -166,8 +162,8 @@ def ask_where_video_is(
     def browse(mode: QFileDialog.FileMode) -> None:
         dialog = QFileDialog(parent, f"Find the video of {project.name}", str(project.parent))
         dialog.setFileMode(mode)
-        dialog.filesSelected.connect(lambda names: then(in_recording_order(map(Path, names))))
-        _open(dialog)
+        dialog.accepted.connect(lambda: then(in_recording_order(map(Path, dialog.selectedFiles()))))
+        present(dialog)
 
     modes = {
         "Find the video…": QFileDialog.FileMode.ExistingFiles,
@@ -177,4 +173,4 @@ def ask_where_video_is(
         button = box.addButton(words, QMessageBox.ButtonRole.AcceptRole)
         button.clicked.connect(lambda _=False, mode=mode: browse(mode))
     box.addButton(QMessageBox.StandardButton.Cancel)
-    _open(box)
+    present(box)

@@ -9,14 +9,24 @@ from covey.core.boxes import Box
 from covey.core.errors import CoveyError
 from covey.core.evaluation import Scores
 from covey.core.evaluation import evaluate_project as evaluate
-from covey.core.formats import export
+from covey.core.formats import export, import_tracks
 from covey.core.project import Project, actions
 from covey.core.project.locating import default_project_path
 from covey.core.settings import Settings
 from covey.core.tracking.engine import Engine
 from covey.core.video import Source, open_video
 
-__all__ = ["CoveyError", "Engine", "Project", "Scores", "evaluate", "export", "set_up", "track"]
+__all__ = [
+    "CoveyError",
+    "Engine",
+    "Project",
+    "Scores",
+    "evaluate",
+    "export",
+    "import_tracks",
+    "set_up",
+    "track",
+]
 
 DrawnBox = tuple[int, Sequence[float]]
 """A frame number, and ``x, y, w, h``."""

@@ -10,6 +10,7 @@ from scipy.optimize import linear_sum_assignment
 from covey.core.boxes import centres_xy, iou
 from covey.core.errors import CoveyError
 from covey.core.formats.mot import read_mot
+from covey.core.formats.selection import rescale
 from covey.core.project import Project
 
 MATCH = 0.5
@@ -74,6 +75,7 @@ def evaluate_project(project: Project, truth: Path | str, body_px: float | None 
     if rows["frame"].min() < 0 or rows["frame"].max() >= project.frame_count:
         raise CoveyError(f"{truth} has frames outside the video's 1 to {project.frame_count}.")
     rows = rows[(rows["frame"] >= frames.start) & (rows["frame"] < frames.stop)]
+    rescale(rows, 1 / project.footage.stored_scale_xy)
     return evaluate(project.rows(frames.start, frames.stop), rows, body_px)
 
 

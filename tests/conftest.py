@@ -1,4 +1,5 @@
 import os
+from uuid import uuid4
 
 import pytest
 
@@ -8,6 +9,13 @@ from covey.core.network import weights
 from covey.core.network.detr import Detr
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+
+
+@pytest.fixture(autouse=True)
+def own_receipts(tmp_path_factory, monkeypatch):
+    """Exports leave their receipts among the test's files, and not the user's."""
+    folder = tmp_path_factory.getbasetemp() / f"receipts-{uuid4().hex}"
+    monkeypatch.setattr("covey.core.formats.destination.user_data_path", lambda _: folder)
 
 
 @pytest.fixture(scope="session")

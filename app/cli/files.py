@@ -55,7 +55,12 @@ def formats() -> None:
 def import_(
     file: Annotated[Path, Argument(metavar="FILE", help="MOT, CVAT, COCO or CSV tracks.")],
     video: Annotated[
-        Path, Option("--video", metavar="VIDEO", help="The video or image folder they are for.")
+        list[Path],
+        Option(
+            "--video",
+            metavar="VIDEO",
+            help="Their video or image folder. Repeat it for a split recording.",
+        ),
     ],
     project: Annotated[
         Path | None,
@@ -71,7 +76,11 @@ def import_(
 
     with _progress_bar() as progress:
         made, notes = import_tracks(
-            file, video, project, first_frame=first_frame, progress=progress
+            file,
+            video if len(video) > 1 else video[0],
+            project,
+            first_frame=first_frame,
+            progress=progress,
         )
     with made:
         for note in notes:

@@ -9,7 +9,7 @@ from typer import Argument, Option
 from covey.app.cli import arguments
 from covey.app.cli.arguments import ProjectPath
 from covey.core import PROJECT_SUFFIX
-from covey.core.errors import CoveyError
+from covey.core.errors import CoveyError, VideoNotFoundError
 
 if TYPE_CHECKING:
     from covey.core.project import Project
@@ -87,7 +87,7 @@ def track(
     from covey.core.video.chapters import as_meant
 
     if mot:
-        check_destination(mot, *sources, project or source)
+        check_destination(mot, *sources, *(video or ()), project or source)
     if resuming:
         opened = api.Project.open(source)
     else:
@@ -122,8 +122,6 @@ def _check_sources(
 
 
 def _prepare_footage(project: "Project", video: list[Path] | None, fps: float | None) -> None:
-    from covey.core.project.footage import VideoNotFoundError
-
     if video:
         project.footage.relocate(video)
     try:

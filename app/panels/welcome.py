@@ -11,7 +11,6 @@ class Welcome(QWidget):
     def __init__(self, ways_in: list[QAction]) -> None:
         super().__init__()
         centred = Qt.AlignmentFlag.AlignCenter
-        self.note = QLabel(alignment=centred, textFormat=Qt.TextFormat.PlainText)
         buttons = QHBoxLayout()
         buttons.addStretch()
         for action in ways_in:
@@ -29,5 +28,4 @@ class Welcome(QWidget):
             QLabel("Drop a video, an image folder or a project here.", alignment=centred)
         )
         layout.addLayout(buttons)
-        layout.addWidget(self.note)
         layout.addStretch()

@@ -1,13 +1,14 @@
 """Choosing another tool's tracks, and the video that they are for."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QComboBox, QFileDialog, QLabel, QWidget
 
 from covey.app.transfer.job_dialog import JobDialog, PathField
+from covey.core import Progress
 from covey.core.formats import import_tracks
-from covey.core.formats.selection import Progress
 
 FIRST_FRAMES = {"As the format says": None, "Numbered 0": 0, "Numbered 1": 1}
 
@@ -19,12 +20,12 @@ class ImportDialog(JobDialog):
     imported = Signal(Path, str)
     """The project, and anything that the user should know of how the file was read."""
 
-    def __init__(self, parent: QWidget, folder: Path, video: Path | None = None) -> None:
+    def __init__(self, parent: QWidget, folder: Path, recording: Sequence[Path] = ()) -> None:
         super().__init__(parent, "Import tracks", "Import")
-        self._folder = folder
+        self._folder, self._recording = folder, recording
         self.tracks, self.video = PathField(self._ask_for_tracks), PathField(self._ask_for_video)
         self.video.add_button("Image folder…", self._ask_for_folder)
-        self.video.editor.setText(str(video or ""))
+        self.video.editor.setText(str(recording[0]) if recording else "")
         self.first_frame = QComboBox()
         self.first_frame.addItems(list(FIRST_FRAMES))
         about = (
@@ -45,9 +46,11 @@ class ImportDialog(JobDialog):
             self.say("Choose the file of tracks, and the video that it is for.")
             return
 
+        recording = self._recording if video in self._recording[:1] else video
+
         def job(progress: Progress) -> tuple[Path, str]:
             project, notes = import_tracks(
-                tracks, video, first_frame=first_frame, progress=progress
+                tracks, recording, first_frame=first_frame, progress=progress
             )
             with project:
                 return project.path, " ".join(notes)

@@ -23,7 +23,7 @@ from PySide6.QtWidgets import (
 )
 
 from covey.app.errors import explain
-from covey.core.formats.selection import Progress
+from covey.core import Progress
 
 POLL_MS, PROGRESS_STEPS, WIDTH_PX = 50, 1000, 620
 

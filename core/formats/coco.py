@@ -26,7 +26,7 @@ REPORT_EVERY = 10_000
 
 def write(chosen: Selection, path: Path, images: bool = False) -> None:
     """One file or, with the pictures, a folder."""
-    width, height = chosen.project.size_wh
+    width, height = chosen.size_wh
     share = 0.05 if images else 1
     head = {
         "info": {"description": f"Covey's tracks of {chosen.project.video_path.name}"},
@@ -47,7 +47,7 @@ def write(chosen: Selection, path: Path, images: bool = False) -> None:
         _write_list(file, "annotations", _annotations(chosen, share))
         file.write("}\n")
     if images:
-        with picture_saver(chosen.project) as save:
+        with picture_saver(chosen) as save:
             for frame, _ in chosen.frames(chosen.wanted, before=share):
                 save(frame, path / PICTURES / picture_name(frame))
 

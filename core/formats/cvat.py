@@ -95,7 +95,7 @@ def _head(chosen: Selection) -> str:
         f"</color><type>rectangle</type><attributes>{attributes}</attributes></label>"
         for number, label in enumerate(chosen.labels)
     )
-    width, height = project.size_wh
+    width, height = chosen.size_wh
     return f"""<?xml version="1.0" encoding="utf-8"?>
 <annotations>
   <version>1.1</version>

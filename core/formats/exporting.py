@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
+from covey.core import Progress
 from covey.core.errors import CoveyError
 from covey.core.formats import cells, coco, cvat, dlc, film, mot, slp, table, via, yolo
 from covey.core.formats.destination import staged
-from covey.core.formats.selection import Progress, Selection, create_text
+from covey.core.formats.selection import Selection, create_text
 from covey.core.project import Project
 from covey.core.study.summary import write_summary
 
@@ -27,6 +28,8 @@ class Format:
     write: Callable[..., None]
     """Takes a `Selection`, the path to create, and any options but `only_verified`."""
     options: tuple[str, ...] = (VERIFIED,)
+    is_for_original: bool = False
+    """Its readers lay the boxes on the video as stored, even if its pixels are not square."""
 
     def suffix_with(self, images: bool) -> str:
         """Images make a folder of a format that takes them."""
@@ -55,12 +58,15 @@ FORMATS = {
     "video": Format("Video with boxes and trails", "To watch or to show", ".mp4", film.write),
     "dlc": Format("DeepLabCut table", "Centroids, for pose analysis tools", ".csv", dlc.write),
     "via": Format("VIA tracks", "Boxes, for the movement package", ".csv", via.write),
-    "slp": Format("SLEAP", "Boxes and centroids", ".slp", slp.write),
-    "cvat": Format("CVAT for video", "To annotate further", ".xml", cvat.write),
-    "mot": Format("MOTChallenge results", "To score these tracks", ".txt", mot.write_results),
+    "slp": Format("SLEAP", "Boxes and centroids", ".slp", slp.write, is_for_original=True),
+    "cvat": Format("CVAT for video", "To annotate further", ".xml", cvat.write,
+                   is_for_original=True),
+    "mot": Format("MOTChallenge results", "To score these tracks", ".txt", mot.write_results,
+                  is_for_original=True),
     "mot-truth": Format("MOTChallenge ground truth", "To score other trackers", "",
-                        mot.write_sequence, (VERIFIED, IMAGES)),
-    "coco": Format("COCO", "To train a detector", ".json", coco.write, (VERIFIED, IMAGES)),
+                        mot.write_sequence, (VERIFIED, IMAGES), is_for_original=True),
+    "coco": Format("COCO", "To train a detector", ".json", coco.write, (VERIFIED, IMAGES),
+                   is_for_original=True),
     "yolo": Format("YOLO training set", "To train a detector, with pictures", "", yolo.write),
 }
 # fmt: on
@@ -88,9 +94,11 @@ def export(
         takers = ", ".join(key for key, other in FORMATS.items() if option in other.options)
         words = OPTION_WORDS.get(option, f"The option {option}")
         raise CoveyError(f"{words} is for {takers or 'no format'}, not for {name}.")
-    chosen = Selection(project, Path(out).stem, given.pop(VERIFIED, False), progress)
+    chosen = Selection(
+        project, Path(out).stem, given.pop(VERIFIED, False), progress, kind.is_for_original
+    )
     suffix = kind.suffix_with(given.get(IMAGES, False))
-    with staged(Path(out), suffix, project.video_path, project.path) as partial:
+    with staged(Path(out), suffix, *project.footage.paths, project.path) as partial:
         kind.write(chosen, partial, **given)
         chosen.report(1)
 

@@ -6,8 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
+from covey.core import Progress
 from covey.core.errors import CoveyError
-from covey.core.formats.selection import UNLABELLED, Progress
+from covey.core.formats.selection import UNLABELLED
 from covey.core.limits import MOST_ANIMALS, MOST_FRAMES
 from covey.core.project import ROW, Naming
 
@@ -143,6 +144,8 @@ class Found:
     size_wh: tuple[float, float] | None = None
     frame_count: float | None = None
     """The size and the least length of the video that the file says it is for."""
+    is_square: bool = False
+    """Whether it is known to count in Covey's square pixels, whatever the video's are."""
     notes: list[str] = field(default_factory=list)
     """What the user should be told about how the file was read."""
 

@@ -5,15 +5,18 @@ from pathlib import Path
 
 import numpy as np
 
+from covey.core import Progress
 from covey.core.boxes import clip_boxes
 from covey.core.errors import CoveyError
 from covey.core.formats import coco, cvat_reader, mot, table
 from covey.core.formats.found import Found, Source
-from covey.core.formats.selection import Progress
+from covey.core.formats.selection import rescale
 from covey.core.formats.sheet import find_start
 from covey.core.limits import MOST_IMPORT_BYTES
 from covey.core.project import PROJECT_SUFFIX, Project
-from covey.core.project.locating import create_another
+from covey.core.project.database import is_vacant
+from covey.core.project.locating import vacant_place
+from covey.core.video import Source as Recording
 from covey.core.video import Video, open_video
 
 INSIDE_FOLDERS = mot.TRUTH_BY_CLASS, mot.TRUTH, coco.ANNOTATIONS, "annotations.xml"
@@ -24,7 +27,7 @@ FARTHEST_PX = 1e6
 
 def import_tracks(
     file: Path | str,
-    video: Path | str,
+    video: Recording,
     project: Path | str | None = None,
     *,
     first_frame: int | None = None,
@@ -39,24 +42,20 @@ def import_tracks(
     report = progress or (lambda _: None)
     if project and Path(project).suffix.lower() != PROJECT_SUFFIX:
         raise CoveyError(f"A project's name must end in {PROJECT_SUFFIX}, and {project} does not.")
-    if project and Path(project).exists():
+    if project and not is_vacant(Path(project)):
         raise CoveyError(f"{project} already exists; an import needs a new project.")
     path = _tracks_file(Path(file))
     with open_video(video) as footage:
         source = Source(path, len(footage), first_frame, lambda done: report(done * READING_SHARE))
         found = _read(source)
+        _make_pixels_square(found, footage)
         _check_fit(source, found, footage)
         names = found.identities.number(found.rows, found.notes)
         _put_in_order(source, found)
         report(READING_SHARE)
-        created = Project.create(project, footage) if project else create_another(Path(video))
-    try:
-        created.add_imported(found.rows, names)
-        report(1)
-    except BaseException:
-        created.close()
-        created.path.unlink()
-        raise
+        with Project.creating(project or vacant_place(footage.path), footage) as created:
+            created.add_imported(found.rows, names)
+            report(1)
     return created, found.notes
 
 
@@ -115,6 +114,19 @@ def _is_mot_header(source: Source, headings: list[str]) -> bool:
     is_like = first == list(mot.COLUMNS[:6])
     return is_like and (
         headings[2].lower().startswith("bb") or source.path.suffix.lower() == ".txt"
+    )
+
+
+def _make_pixels_square(found: Found, video: Video) -> None:
+    """Other tools ignore a video's tag for non-square pixels, unless their file shows otherwise."""
+    stored_wh = video.stored_size_wh
+    if stored_wh == video.size_wh or found.is_square or found.size_wh not in (None, stored_wh):
+        return
+    rescale(found.rows, np.divide(video.size_wh, stored_wh))
+    found.size_wh = video.size_wh
+    found.notes.append(
+        "The video's pixels are not square, so the boxes were stretched with it, "
+        "from {}×{} to {}×{}.".format(*stored_wh, *video.size_wh)
     )
 
 

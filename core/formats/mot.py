@@ -56,7 +56,7 @@ def write_sequence(chosen: Selection, folder: Path, images: bool = False) -> Non
                 write_mot_truth(rows, file, classes)
     _write_sequence_facts(chosen, folder / "seqinfo.ini")
     if images:
-        with picture_saver(chosen.project) as save:
+        with picture_saver(chosen) as save:
             for frame, _ in chosen.frames(chosen.wanted, before=share):
                 save(frame, folder / "img1" / f"{frame + 1:06d}.jpg")
 
@@ -67,7 +67,7 @@ def _write_sequence_facts(chosen: Selection, path: Path) -> None:
         file.write(
             f"[Sequence]\nname={' '.join(chosen.title.split())}\nimDir=img1\n"
             f"frameRate={max(round(project.footage.fps), 1)}\nseqLength={project.frame_count}\n"
-            f"imWidth={project.size_wh[0]}\nimHeight={project.size_wh[1]}\nimExt=.jpg\n"
+            f"imWidth={chosen.size_wh[0]}\nimHeight={chosen.size_wh[1]}\nimExt=.jpg\n"
         )
 
 

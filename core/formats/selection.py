@@ -1,17 +1,15 @@
 """What an export covers, in the forms that writers need."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import TextIO
 
 import numpy as np
 
+from covey.core import Progress
 from covey.core.errors import CoveyError
 from covey.core.project import Naming, Project
-
-Progress = Callable[[float], None]
-"""Told the share done, from 0 to 1. It cancels by raising."""
 
 CHUNK_BOXES, MOST_CHUNK_FRAMES = 25_000, 1000
 UNLABELLED = "animal"
@@ -35,13 +33,27 @@ def looked_up(texts: dict[int, str], keys: np.ndarray) -> list[str]:
     return [texts[key] for key in keys.tolist()]
 
 
+def rescale(rows: np.ndarray, scale_xy: np.ndarray) -> None:
+    """Stretch the rows' boxes and centroids, in place."""
+    if (scale_xy != 1).any():
+        rows["box"] *= np.tile(scale_xy, 2)
+        rows["centroid"] *= scale_xy
+
+
 class Selection:
     """A project's frames as they stood when an export began. Reading them reports progress."""
 
     def __init__(
-        self, project: Project, title: str, only_verified: bool, progress: Progress | None
+        self,
+        project: Project,
+        title: str,
+        only_verified: bool,
+        progress: Progress | None,
+        as_stored: bool = False,
     ) -> None:
         self.project, self.title = project, title
+        self.size_wh = project.footage.stored_size_wh if as_stored else project.size_wh
+        """The picture that the boxes are given in."""
         self.report: Progress = progress or (lambda _: None)
         with project.database.lock:
             self._tracked_until, self._spans = project.next_frame, project.spans()
@@ -130,7 +142,9 @@ class Selection:
             self._check_unchanged()
             rows = self.project.rows(frames.start, frames.stop)
         was_there = (rows["frame"] < self._tracked_until) | (rows["fragment"] < 0)
-        return rows[was_there & self.wanted[rows["frame"]]]
+        rows = rows[was_there & self.wanted[rows["frame"]]]
+        rescale(rows, np.divide(self.size_wh, self.project.size_wh))
+        return rows
 
     def _check_unchanged(self) -> None:
         """Tracking may run on meanwhile, but one file must not mix two sets of identities."""

@@ -1,14 +1,17 @@
 """SLEAP's labels file, through the optional sleap-io."""
 
+from bisect import bisect_right
 from pathlib import Path
 
 import numpy as np
 
 from covey.core.errors import CoveyError
 from covey.core.formats.selection import Selection
+from covey.core.video.folder import images_in
 
 MOST_BOXES = 2_000_000  # sleap-io holds them all in memory
 BUILDING_SHARE = 0.5
+PIXEL_CENTRE = 0.5  # SLEAP counts from the middle of the first pixel, and Covey from its corner
 
 
 def write(chosen: Selection, path: Path) -> None:
@@ -24,15 +27,22 @@ def write(chosen: Selection, path: Path) -> None:
         raise CoveyError(
             "SLEAP export needs sleap-io; install it with: python3 packaging/run.py add sleap"
         ) from None
-    project = chosen.project
-    shape = project.frame_count, *project.size_wh[::-1], 3
-    video = sio.Video(
-        str(project.video_path), backend_metadata={"shape": shape}, open_backend=False
-    )
+    videos, starts = [], [0]
+    with chosen.project.open_video() as recording:
+        for part in recording.parts:
+            name: str | list[str] = str(part.path)
+            facts: dict[str, object] = {"shape": (len(part), *chosen.size_wh[::-1], 3)}
+            if part.path.is_dir():
+                name = [*map(str, images_in(part.path))]
+                facts |= {"filename": name[0], "filenames": name}
+            videos.append(sio.Video(name, backend_metadata=facts, open_backend=False))
+            starts.append(starts[-1] + len(part))
     skeleton = sio.Skeleton(["centroid"])
     tracks = {animal: sio.Track(name) for animal, name in chosen.unique_names.items()}
     frames = {}
     for rows in chosen.chunks(BUILDING_SHARE):
+        rows["box"][:, :2] -= PIXEL_CENTRE
+        rows["centroid"] -= PIXEL_CENTRE
         corners = np.hstack([rows["box"][:, :2], rows["box"][:, :2] + rows["box"][:, 2:]])
         points = np.column_stack([rows["centroid"], rows["confidence"]])
         facts = rows[["frame", "animal", "confidence", "verified", "hidden"]].tolist()
@@ -49,8 +59,9 @@ def write(chosen: Selection, path: Path) -> None:
                 box = sio.PredictedBoundingBox(*xyxy, track=track, category=label, score=score)
             instance.points["visible"] = not hidden
             if frame not in frames:
-                frames[frame] = sio.LabeledFrame(video, frame)
+                file = bisect_right(starts, frame) - 1
+                frames[frame] = sio.LabeledFrame(videos[file], frame - starts[file])
             frames[frame].instances.append(instance)
             frames[frame].bboxes.append(box)
-    labels = sio.Labels(list(frames.values()), [video], [skeleton], list(tracks.values()))
+    labels = sio.Labels(list(frames.values()), videos, [skeleton], list(tracks.values()))
     sio.save_slp(labels, str(path), verbose=False)

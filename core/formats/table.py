@@ -121,8 +121,9 @@ def read(source: Source, header: Start) -> Found:
     ]
     if parts:
         found.rows, found.lines = (np.concatenate(pieces) for pieces in zip(*parts, strict=True))
-    is_coveys = "xpx" in spelt and source.first_frame is None
-    found.first_frame = 0 if is_coveys else source.counts_from(found.rows["frame"])
+    found.is_square = is_coveys = "xpx" in spelt
+    is_known = is_coveys and source.first_frame is None
+    found.first_frame = 0 if is_known else source.counts_from(found.rows["frame"])
     found.rows["frame"] -= found.first_frame
     return found
 

@@ -24,7 +24,7 @@ def write(chosen: Selection, folder: Path) -> None:
     with create_text(folder / "data.yaml") as file:
         file.write("train: images/train\nval: images/val\nnames:\n")
         file.writelines(f"  - {_yaml_text(label)}\n" for label in chosen.labels)
-    with picture_saver(chosen.project) as save:
+    with picture_saver(chosen) as save:
         for frame, rows in chosen.frames(chosen.complete):
             part, name = "train" if frame < first_held_out else "val", picture_name(frame)
             save(frame, folder / "images" / part / name)

@@ -42,7 +42,8 @@ def install_from(folder: Path) -> None:
 
 def download(on_bytes: Callable[[int], None] = lambda _: None) -> None:
     """Fetch the pinned weights and install them. `on_bytes` is told the total so far."""
-    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+    # Read as the client is imported. Xet would report from native threads, which cannot cancel.
+    os.environ.update(HF_HUB_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_XET="1")
     from huggingface_hub import hf_hub_download
     from tqdm import tqdm
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sqlite3
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -11,6 +12,7 @@ from typing import Any
 
 from covey.core.errors import CoveyError
 from covey.core.project import migrations
+from covey.core.project.claim import Claim
 
 APPLICATION_ID = int.from_bytes(b"COVY")
 FORMAT_VERSION = 2
@@ -75,12 +77,21 @@ class Database:
                 self._place, timeout=0.2, isolation_level=None, check_same_thread=False
             )
         try:
+            self._claim = Claim(self._place)
+        except BlockingIOError:
+            self._connection.close()
+            raise CoveyError(f"{path} {CAUSES['SQLITE_BUSY']}.") from None
+        try:
             self.query("PRAGMA locking_mode = EXCLUSIVE")
             if not new:
                 self._prepare()
         except CoveyError:
-            self._connection.close()
+            self._let_go()
             raise
+
+    def _let_go(self) -> None:
+        self._connection.close()
+        self._claim.release()
 
     def _taken(self) -> CoveyError:
         return CoveyError(f"{self.path} already exists; carry on with it, or choose another name.")
@@ -89,7 +100,8 @@ class Database:
         """An ordinary connection would fold another program's journal into its file."""
         if is_vacant(self.path):
             raise CoveyError(f"{self.path} is empty; start again from the video.")
-        address = f"{self._place.as_uri()}?immutable=1"
+        # SQLite takes the server of a Windows share only as part of the path.
+        address = re.sub("^file://(?!/)", "file:////", self._place.as_uri()) + "?immutable=1"
         with suppress(sqlite3.Error), closing(sqlite3.connect(address, uri=True)) as connection:
             self._version(connection)
 
@@ -174,7 +186,7 @@ class Database:
         try:
             yield
         except BaseException as error:
-            self._connection.close()
+            self._let_go()
             is_anothers = getattr(error, "sqlite_errorname", "") == "SQLITE_BUSY"
             if not is_anothers and is_vacant(self._place):
                 self._place.unlink(missing_ok=True)
@@ -195,7 +207,7 @@ class Database:
             # Leaving WAL mode lets the closed file be opened from a read-only folder.
             with suppress(sqlite3.Error):
                 self._connection.execute("PRAGMA journal_mode = DELETE")
-            self._connection.close()
+            self._let_go()
 
     @contextmanager
     def _explained(self) -> Iterator[None]:

@@ -8,17 +8,13 @@ from typing import Self
 
 import numpy as np
 
-from covey.core.errors import CoveyError
+from covey.core.errors import CoveyError, VideoNotFoundError
 from covey.core.project.database import Database
 from covey.core.project.faults import Faults
 from covey.core.project.places import Places
 from covey.core.video import Video, open_video
 from covey.core.video.index import FrameIndex
 from covey.core.video.timing import check_capture_fps, mean_fps, pace_fps, retimed
-
-
-class VideoNotFoundError(CoveyError):
-    """The video is missing, or another is in its place. `Footage.relocate` mends that."""
 
 
 class Footage:
@@ -61,6 +57,11 @@ class Footage:
     @property
     def path(self) -> Path:
         return self.paths[0]
+
+    @property
+    def stored_scale_xy(self) -> np.ndarray:
+        """From Covey's square pixels to the file's own, in which most other tools count."""
+        return np.divide(self.stored_size_wh, self.size_wh)
 
     @property
     def fps(self) -> float:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from covey.core import Progress
 from covey.core.errors import CoveyError
 from covey.core.video.chapters import chapters_of
 from covey.core.video.container import VideoFile
@@ -26,10 +27,13 @@ def files_of(source: Source) -> list[Path]:
     return [Path(path) for path in source]
 
 
-def open_video(source: Source, indexes: Sequence[FrameIndex | None] = ()) -> Video:
+def open_video(
+    source: Source, indexes: Sequence[FrameIndex | None] = (), progress: Progress | None = None
+) -> Video:
     """Open a recording. Each thread needs a reader of its own.
 
-    `indexes` from an earlier opening save reading the files through again.
+    `indexes` from an earlier opening save reading the files through again. `progress` is told
+    how far that reading has come.
     """
     paths = files_of(source)
     if not paths:
@@ -37,12 +41,17 @@ def open_video(source: Source, indexes: Sequence[FrameIndex | None] = ()) -> Vid
     if len({path.resolve() for path in paths}) < len(paths):
         raise CoveyError("The same file is named twice in one recording.")
     known = indexes if len(indexes) == len(paths) else [None] * len(paths)
-    if len(paths) == 1:
-        return _open_one(paths[0], known[0])
-    return JoinedVideo(map(_open_one, paths, known))
+    report = progress or (lambda _: None)
+
+    def part(number: int) -> Video:
+        return _open_one(
+            paths[number], known[number], lambda share: report((number + share) / len(paths))
+        )
+
+    return part(0) if len(paths) == 1 else JoinedVideo(map(part, range(len(paths))))
 
 
-def _open_one(path: Path, index: FrameIndex | None) -> Video:
+def _open_one(path: Path, index: FrameIndex | None, progress: Progress) -> Video:
     if not path.exists():
         raise CoveyError(f"{path} does not exist.")
     if path.is_dir():
@@ -52,4 +61,8 @@ def _open_one(path: Path, index: FrameIndex | None) -> Video:
         return ImageFolder(path, images)
     if not path.is_file():
         raise CoveyError(f"{path} is not a file or a folder.")
-    return TiffStack(path) if path.suffix.lower() in TIFF_SUFFIXES else VideoFile(path, index)
+    return (
+        TiffStack(path)
+        if path.suffix.lower() in TIFF_SUFFIXES
+        else VideoFile(path, index, progress)
+    )

@@ -10,7 +10,7 @@ from pathlib import Path
 import av
 import numpy as np
 
-from covey.core import limits
+from covey.core import Progress, limits
 from covey.core.errors import CoveyError
 from covey.core.video.decoding import Numbered, Run
 from covey.core.video.demuxing import DECODER_OPTIONS, Demuxer
@@ -27,7 +27,9 @@ FINGERPRINT_PACKETS = 4  # at each of three places
 class VideoFile(Video):
     """Frames are numbered by the packets really in the file, not by what its header claims."""
 
-    def __init__(self, path: Path, index: FrameIndex | None = None) -> None:
+    def __init__(
+        self, path: Path, index: FrameIndex | None = None, progress: Progress | None = None
+    ) -> None:
         self.path = path
         self._demuxer: Demuxer | None = None
         self._run: Run | None = None
@@ -37,7 +39,7 @@ class VideoFile(Video):
         self._is_careful, self._is_strict = False, True
         with self._explained():
             if index is None or index.file_bytes != path.stat().st_size:
-                index = index_file(path)
+                index = index_file(path, progress)
             self._index, self.times_s, self.has_clock = index, index.times_s, index.has_clock
             first = self._first_picture()
             self._upright = Uprighter(first, self._opened().stream.sample_aspect_ratio)

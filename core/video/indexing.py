@@ -8,29 +8,40 @@ from pathlib import Path
 import av
 import numpy as np
 
-from covey.core import limits
+from covey.core import Progress, limits
 from covey.core.errors import CoveyError
 from covey.core.video.demuxing import Demuxer
 from covey.core.video.index import NO_STAMP, FrameIndex
 from covey.core.video.timing import ASSUMED_FPS
 
 PACKET = np.dtype([(name, np.int64) for name in ("pts", "dts", "position", "bytes", "is_key")])
-CHECKED_PACKETS = 64
+CHECKED_PACKETS, REPORT_EVERY = 64, 100
 MOST_REORDERED_FRAMES = 16
 INTERLACED_FIELD_ORDERS = range(2, 6)
 
 
-def index_file(path: Path) -> FrameIndex:
+def index_file(path: Path, progress: Progress | None = None) -> FrameIndex:
     with closing(Demuxer(path)) as demuxer:
         if (packets := _from_table(demuxer, path)) is not None:
             return _index(packets, demuxer, path)
-    return index_by_reading(path)
+    return index_by_reading(path, progress)
 
 
-def index_by_reading(path: Path) -> FrameIndex:
+def index_by_reading(path: Path, progress: Progress | None = None) -> FrameIndex:
     with closing(Demuxer(path)) as demuxer:
         firsts = (packet for packet, starts_frame in with_frame_starts(demuxer) if starts_frame)
-        return _index(_described(islice(firsts, limits.MOST_FRAMES + 1)), demuxer, path)
+        packets = islice(firsts, limits.MOST_FRAMES + 1)
+        reported = _reported(packets, path.stat().st_size, progress) if progress else packets
+        return _index(_described(reported), demuxer, path)
+
+
+def _reported(
+    packets: Iterable[av.Packet], file_bytes: int, progress: Progress
+) -> Iterator[av.Packet]:
+    for number, packet in enumerate(packets):
+        if number % REPORT_EVERY == 0 and packet.pos is not None:
+            progress(packet.pos / file_bytes)
+        yield packet
 
 
 def with_frame_starts(demuxer: Demuxer) -> Iterator[tuple[av.Packet, bool]]:

@@ -57,6 +57,10 @@ class JoinedVideo(Video):
         return [self._folder] if self._folder else [part.path for part in self._parts]
 
     @property
+    def parts(self) -> list[Video]:
+        return self._parts
+
+    @property
     def indexes(self) -> list[FrameIndex | None]:
         return [None] if self._folder else [part.indexes[0] for part in self._parts]
 

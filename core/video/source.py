@@ -54,6 +54,11 @@ class Video(ABC):
         return [self.path]
 
     @property
+    def parts(self) -> list["Video"]:
+        """The files that it joins, each as a video; or itself."""
+        return [self]
+
+    @property
     def indexes(self) -> list["FrameIndex | None"]:
         """One for each of `paths`, to make opening it again quick."""
         return [None]

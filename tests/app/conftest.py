@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QApplication, QDialogButtonBox, QFileDialog, QLine
 
 from covey.app.main_window import MainWindow
 from covey.app.model.worker import State
+from covey.app.transfer.export_dialog import ExportDialog
 from covey.core.tracking.body_tracker import BodyTracker
 
 LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
@@ -70,6 +71,14 @@ class User:
         self.press("Ctrl+O")
         self.choose_file(path)
         self.wait(lambda: self.session.picture.any())
+
+    def export(self, format, path):
+        self.press("Ctrl+E")
+        dialog = self.dialog(ExportDialog)
+        dialog.choose(format)
+        with self.qtbot.waitSignal(dialog.exported, timeout=PATIENCE_MS):
+            self.type_into(dialog.place.editor, str(path))
+        self.activate()
 
     def click(self, box, modifier=PLAIN):
         x, y, w, h = box

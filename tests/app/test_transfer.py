@@ -6,7 +6,7 @@ import herd
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QFileDialog, QLineEdit
+from PySide6.QtWidgets import QFileDialog, QLineEdit, QMessageBox
 
 from covey.app.transfer.export_dialog import ExportDialog
 from covey.app.transfer.import_dialog import ImportDialog
@@ -121,7 +121,7 @@ def test_cancelling_leaves_nothing(endless, show, user, tmp_path, how):
 def test_importing_asks_what_is_unclear_and_makes_a_new_project(user, video, tmp_path, qtbot):
     shutil.copy(video, taken := video.with_suffix(".covey"))
     (tmp_path / "theirs.csv").write_text("frame,id,x,y,w,h\n5,0,1,2,30,40\n")
-    dialog = ImportDialog(user.window, tmp_path, video)
+    dialog = ImportDialog(user.window, tmp_path, [video])
     dialog.open()
     click(dialog.go)
     assert "Choose the file" in dialog.message.text()
@@ -134,3 +134,20 @@ def test_importing_asks_what_is_unclear_and_makes_a_new_project(user, video, tmp
     assert (taken.read_bytes(), "0 is now 1" in notes) == (video.read_bytes(), True)
     with Project.open(path) as project:
         assert project.rows()["frame"].tolist() == [4]
+
+
+def test_an_import_takes_the_place_of_a_project_that_was_only_looked_at(user, video, tmp_path):
+    (tmp_path / "theirs.txt").write_text("1,0,11,21,30,40\n2,0,12,21,30,40\n")
+    user.open(video)
+    user.press("Ctrl+I")
+    user.type_into(user.dialog(ImportDialog).tracks.editor, "theirs.txt")
+    assert "0 is now 1" in user.dialog(QMessageBox).informativeText()
+    assert (user.window.project.path, len(user.session.spans)) == (video.with_suffix(".covey"), 1)
+
+
+def test_closing_the_window_cancels_an_export(endless, show, user, tmp_path):
+    dialog, before = show(), set(tmp_path.glob(".*"))
+    click(dialog.go)
+    user.wait(endless.is_set)
+    user.window.close()
+    assert set(tmp_path.glob(".*")) == before

@@ -1,7 +1,10 @@
+import time
+
 import pytest
 from cameras import FRAMES, encode, number_on, numbered
 from PIL import Image
-from PySide6.QtWidgets import QDialog, QListWidget, QMessageBox
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QDialog, QListWidget, QMessageBox, QProgressDialog, QPushButton
 
 from covey.app.video_dialogs import CaptureRateDialog
 
@@ -58,3 +61,26 @@ def test_a_damaged_frame_is_told_and_can_be_gone_to(user, tmp_path):
     note.button.click()
     user.wait(lambda: user.session.frame == 9)
     assert note.label.text().startswith("This frame is damaged.")
+
+
+def test_a_slow_first_reading_shows_progress_and_can_be_cancelled(user, tmp_path, monkeypatch):
+    def endless(path, progress):
+        while True:
+            progress(0.5)
+            time.sleep(0.01)
+
+    def cancel_at_half():
+        for dialog in user.window.findChildren(QProgressDialog):
+            if dialog.value() == dialog.maximum() / 2 > 0:
+                dialog.findChild(QPushButton).click()
+
+    monkeypatch.setattr("covey.core.video.container.index_file", endless)
+    timer = QTimer(user.window, interval=20, timeout=cancel_at_half)
+    timer.start()
+    user.window.open(encode(tmp_path / "a.mkv"))
+    assert (user.workspace, list(tmp_path.glob("*.covey"))) == (None, [])
+
+
+def test_a_video_opens_while_its_namesake_is_open(ready, video):
+    ready.window.open(other := encode(video.with_suffix(".avi")))
+    assert ready.window.project.video_path == other

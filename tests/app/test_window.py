@@ -38,10 +38,8 @@ def test_open_draw_track_fix_export_and_reopen(user, video, drawn, scene, tmp_pa
     assert user.session.box_of(1) == first
     user.press("Ctrl+Shift+Z")
 
-    for name in ("tracks.txt", "tracks.csv"):
-        user.press("Ctrl+E")
-        user.choose_file(tmp_path / name)
-        user.wait((tmp_path / name).exists)
+    for format, name in (("mot", "tracks.txt"), ("csv", "tracks.csv")):
+        user.export(format, tmp_path / name)
     exported = read_mot(tmp_path / "tracks.txt")
     np.testing.assert_allclose(exported["box"][100 * scene.animals], second, atol=0.01)
     table = list(csv.DictReader((tmp_path / "tracks.csv").read_text().splitlines()))

@@ -6,12 +6,6 @@ from covey.core.project import Project
 from covey.core.video import open_video
 
 
-@pytest.fixture(autouse=True)
-def own_receipts(tmp_path_factory, monkeypatch):
-    folder = tmp_path_factory.mktemp("data")
-    monkeypatch.setattr("covey.core.formats.destination.user_data_path", lambda _: folder)
-
-
 @pytest.fixture
 def sheep(film, tmp_path_factory):
     """A project with the awkward tracks of `herd`, kept apart from the test's own folder."""

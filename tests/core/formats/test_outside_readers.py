@@ -168,8 +168,8 @@ def test_sleap_io_and_movement_read_slp(sheep, exported):
     assert [(n, box.track.name) for n, box in boxes] == [
         (r["frame"], names[r["animal"]]) for r in ROWS
     ]
-    np.testing.assert_allclose([box.xyxy for _, box in boxes], corners(ROWS["box"]))
+    np.testing.assert_allclose([box.xyxy for _, box in boxes], corners(ROWS["box"]) - 0.5)
     assert [isinstance(box, sleap.UserBoundingBox) for _, box in boxes[:2]] == [True, False]
     assert (len(labels.tracks), labels.video.filename) == (4, str(sheep.video_path))
     seen = ROWS[~ROWS["hidden"]]
-    assert_positions(load(out), names, seen, seen["centroid"])
+    assert_positions(load(out), names, seen, seen["centroid"] - 0.5)

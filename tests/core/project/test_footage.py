@@ -7,9 +7,8 @@ import pytest
 from cameras import FRAMES, encode, number_on, numbered
 from PIL import Image
 
-from covey.core.errors import CoveyError
+from covey.core.errors import CoveyError, VideoNotFoundError
 from covey.core.project import Project
-from covey.core.project.footage import VideoNotFoundError
 from covey.core.project.locating import open_or_create
 from covey.core.video import container
 

@@ -30,6 +30,8 @@ import itertools, sys
 from covey.core.boxes import Box
 from covey.core.project import Project, actions
 project = Project.open(sys.argv[1])
+if sys.platform == "linux":
+    project.path.read_bytes()  # as Qt's file dialog does, which ends SQLite's lock
 for number in itertools.count(len(project.history.done) + 1):
     project.do(actions.swap(project, 3, 1, 2))
     project.undo()
