@@ -31,12 +31,14 @@ def present(dialog: QDialog) -> None:
     dialog.open()
 
 
-def tell(parent: QWidget, message: str, detail: str = "", is_fault: bool = True) -> None:
+def tell(parent: QWidget, message: str, detail: str = "", is_fault: bool = True) -> QMessageBox:
     icon = QMessageBox.Icon.Warning if is_fault else QMessageBox.Icon.Information
     box = QMessageBox(icon, "Covey", message, parent=parent)
     box.setTextFormat(Qt.TextFormat.PlainText)
     box.setInformativeText(detail)
+    box.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
     present(box)
+    return box
 
 
 def ask_what_to_open(

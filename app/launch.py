@@ -2,17 +2,11 @@
 
 import signal
 import sys
+import threading
 from importlib.resources import files
 from pathlib import Path
-from types import TracebackType
 
-from PySide6.QtCore import QSettings, QTimer
-from PySide6.QtGui import QIcon
-from PySide6.QtWidgets import QApplication
-
-from covey.app import dialogs
-from covey.app.errors import explain
-from covey.app.main_window import MainWindow
+from covey.app.qt_start import start_qt
 
 FIRST_PAINT_MS = 100
 THREAD_TURN_S = 0.001  # Python's usual 5 ms makes the window lag behind a busy tracker
@@ -20,23 +14,28 @@ THREAD_TURN_S = 0.001  # Python's usual 5 ms makes the window lag behind a busy 
 
 def run_window(file: Path | None = None, demo: bool = False) -> int:
     """Show the window until it is closed, and give the exit status."""
+    application = start_qt()
+    from PySide6.QtCore import QSettings, QTimer
+    from PySide6.QtGui import QIcon
+
+    from covey.app.main_window import MainWindow
+    from covey.app.mishaps import Mishaps
+
     sys.setswitchinterval(THREAD_TURN_S)
-    application = QApplication(["covey"])
     application.setApplicationName("Covey")
     application.setOrganizationName("Covey")
+    application.setDesktopFileName("covey")
     application.setWindowIcon(QIcon(str(files("covey.resources") / "icon.svg")))
     window = MainWindow(QSettings())
-
-    def report(kind: type[BaseException], error: BaseException, _: TracebackType | None) -> None:
-        dialogs.tell(window, explain(error), "Your work up to this point is saved.")
-
-    sys.excepthook = report
+    mishaps = Mishaps(window)
+    sys.excepthook = lambda _, error, __: mishaps.report(error)
+    threading.excepthook = lambda failure: mishaps.report(failure.exc_value)
     signal.signal(signal.SIGINT, lambda *_: window.close())
     window.show()
     if demo:
-        QTimer.singleShot(0, window.open_demo)
+        QTimer.singleShot(FIRST_PAINT_MS, window.open_demo)
     elif file:
-        QTimer.singleShot(0, lambda: window.open(file))
+        QTimer.singleShot(FIRST_PAINT_MS, lambda: window.open(file))
     else:
         QTimer.singleShot(FIRST_PAINT_MS, window.waiter.load_engine)
     return application.exec()

@@ -13,19 +13,31 @@ from covey.core.formats import export, import_tracks
 from covey.core.project import Project, actions
 from covey.core.project.locating import default_project_path
 from covey.core.settings import Settings
+from covey.core.study.batch.running import track_like
+from covey.core.study.layout import Layout, Scale, read_layout, write_layout
+from covey.core.study.regions import Grid, Region
+from covey.core.study.summary import measure
 from covey.core.tracking.engine import Engine
 from covey.core.video import Source, open_video
 
 __all__ = [
     "CoveyError",
     "Engine",
+    "Grid",
+    "Layout",
     "Project",
+    "Region",
+    "Scale",
     "Scores",
     "evaluate",
     "export",
     "import_tracks",
+    "measure",
+    "read_layout",
     "set_up",
     "track",
+    "track_like",
+    "write_layout",
 ]
 
 DrawnBox = tuple[int, Sequence[float]]

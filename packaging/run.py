@@ -4,6 +4,7 @@ python packaging/run.py demo     or any other arguments of the `covey` command
 python packaging/run.py test     the tests; further arguments go to pytest
 python packaging/run.py lint     ruff, mypy and the import rules
 python packaging/run.py add ...  optional parts: sleap, cluster, or readers for the tests
+python packaging/run.py bundle   a desktop bundle that needs no Python, in dist/
 """
 
 import hashlib
@@ -12,20 +13,32 @@ import shutil
 import subprocess
 import sys
 import venv
+from importlib.util import find_spec
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 ENVIRONMENT = ROOT / ".venv"
 PROGRAMS = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin")
 DATUMARO = ENVIRONMENT / "datumaro"  # an environment of its own, for it needs an older OpenCV
+BUNDLING = ROOT / "build/bundle"
 PIP_INSTALL = "-m", "pip", "install", "--quiet", "--prefer-binary"
 OPTIONAL, PINNED = ("sleap", "cluster", "readers"), ("test", "lint", "readers")
-PINS, QT_PACKAGES = ROOT / "packaging/constraints.txt", ROOT / "packaging/debian-packages.txt"
+PINS, QT_PACKAGES = ROOT / "packaging/constraints.txt", ROOT / "resources/debian-packages.txt"
 
 
 def call(*words: object) -> None:
     if status := subprocess.call([str(word) for word in words], cwd=ROOT):
         sys.exit(status)
+
+
+def create(environment: Path) -> Path:
+    """Make an environment unless a whole one is there, and give its Python."""
+    programs = environment / PROGRAMS.name
+    if not shutil.which("pip", path=programs):
+        if not find_spec("ensurepip"):
+            sys.exit("This Python cannot make environments; run: sudo apt install python3-venv")
+        venv.create(environment, symlinks=os.name != "nt", with_pip=True)
+    return programs / "python"
 
 
 def install(extra: str) -> None:
@@ -35,9 +48,7 @@ def install(extra: str) -> None:
     if receipt.exists():
         return
     print("Installing Covey. This takes a few minutes, the first time only.", flush=True)
-    if not PROGRAMS.exists():
-        venv.create(ENVIRONMENT, with_pip=True)
-    pip = PROGRAMS / "python", *PIP_INSTALL
+    pip = create(ENVIRONMENT), *PIP_INSTALL
     # Users' machines may be too old or too new for the pins, so only the checks insist on them.
     extras = extra.split(",")
     pins = ("-c", PINS) if set(extras) & set(PINNED) else ()
@@ -45,9 +56,8 @@ def install(extra: str) -> None:
     if "test" in extras:  # its own requirements would bring a second, clashing OpenCV
         call(*pip, *pins, "--no-deps", "trackeval")
     if "readers" in extras:
-        venv.create(DATUMARO, with_pip=True)
         pin = next(line for line in PINS.read_text().split() if line.startswith("datumaro=="))
-        call(DATUMARO / PROGRAMS.name / "python", *PIP_INSTALL, "--no-compile", pin)
+        call(create(DATUMARO), *PIP_INSTALL, "--no-compile", pin)
     install_qt_libraries()
     receipt.touch()
 
@@ -62,8 +72,12 @@ def install_qt_libraries() -> None:
     if missing := [name for name in QT_PACKAGES.read_text().split() if name not in present]:
         print("Installing the system libraries that the window needs:", *missing, flush=True)
         apt = ["apt-get"] if os.geteuid() == 0 else ["sudo", "apt-get"]
-        call(*apt, "update", "-qq")
-        call(*apt, "install", "-qq", "--yes", "--no-install-recommends", *missing)
+        fetch = ["install", "-qq", "--yes", "--no-install-recommends", *missing]
+        # A user who may not do this can still track without the window.
+        if not shutil.which(apt[0]) or any(
+            subprocess.call([*apt, *words]) for words in (["update", "-qq"], fetch)
+        ):
+            print("That failed. For the window, ask an administrator to install them.")
 
 
 def lint() -> None:
@@ -77,8 +91,17 @@ def lint() -> None:
     call(PROGRAMS / "ruff", "check")
     call(PROGRAMS / "ruff", "format", "--check")
     call(PROGRAMS / "mypy")
-    call(PROGRAMS / "mypy", "packaging/run.py")
+    call(PROGRAMS / "mypy", "packaging")
     call(PROGRAMS / "lint-imports")
+
+
+def bundle() -> None:
+    """From an ordinary install in an environment of its own, so that nothing else gets in."""
+    python = create(BUNDLING / "environment")
+    shutil.rmtree(ROOT / "build/lib", ignore_errors=True)  # setuptools would ship stale modules
+    call(python, *PIP_INSTALL, "--no-compile", "-c", PINS, ".[bundle]")
+    install_qt_libraries()
+    call(python, "packaging/bundle/make.py", BUNDLING, ROOT / "dist")
 
 
 def main(words: list[str]) -> None:
@@ -88,6 +111,9 @@ def main(words: list[str]) -> None:
         if not words[1:] or not set(words[1:]) <= set(OPTIONAL):
             sys.exit(f"Name what to add: {', '.join(OPTIONAL)}.")
         install(",".join(sorted(words[1:])))
+        return
+    if words == ["bundle"]:
+        bundle()
         return
     task = words[0] if words and words[0] in ("test", "lint") else ""
     install(task)

@@ -1,6 +1,7 @@
 """The `covey` command. Heavy modules are imported late, so that help and errors are instant."""
 
 import sys
+from io import TextIOWrapper
 from pathlib import Path
 from typing import Annotated
 
@@ -44,6 +45,8 @@ for group in (tracking, files, study):
 
 
 def main() -> None:
+    if isinstance(sys.stdout, TextIOWrapper):  # a file's name may not fit Windows's code page
+        sys.stdout.reconfigure(errors="backslashreplace")
     words = sys.argv[1:]
     if words == ["--version"]:
         from importlib.metadata import version
@@ -57,3 +60,7 @@ def main() -> None:
         commands(words, prog_name="covey")
     except (CoveyError, OSError) as error:
         sys.exit(f"covey: {error}")
+    except Exception as error:
+        from covey.app.errors import explain
+
+        sys.exit(f"covey: {explain(error)}")

@@ -15,6 +15,7 @@ from PySide6.QtWidgets import (
 from covey.app.transfer.job_dialog import JobDialog, PathField
 from covey.core.formats.exporting import BIN, FORMATS, IMAGES, VERIFIED, export, omissions
 from covey.core.project import Project
+from covey.core.study.layout import read_layout
 
 
 class ExportDialog(JobDialog):
@@ -37,7 +38,9 @@ class ExportDialog(JobDialog):
         self._verified_count = count = int(project.verified_frames().sum())
         self.only_verified = QCheckBox(f"Only the &verified frames ({count or 'none yet'})")
         self.images = QCheckBox("Add the frames as &images, in a folder")
-        self.bin_s = QDoubleSpinBox(maximum=1e6, decimals=1, suffix=" s")
+        self.bin_s = QDoubleSpinBox(maximum=1e6, decimals=1)
+        self.bin_s.setSuffix(" s" if project.has_clock else " frames")
+        self.bin_s.setValue(read_layout(project).bin_s or 0)
         self.bin_s.setSpecialValueText("The whole video")
         self.place = PathField(self._prepare_browsing)
         self.form.addRow(self.formats)
