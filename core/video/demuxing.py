@@ -21,12 +21,15 @@ class Demuxer:
     def __init__(self, path: Path) -> None:
         self._open(path)
         self.format_name = self.container.format.name
-        if self.format_name == "avi" and self._table_is_whole():
+        has_table = self.format_name == "avi" and self._table_is_whole()
+        if has_table:
             # This flag makes FFmpeg follow the table. Else it counts the chunks that it comes
             # across, and one with a spoilt header shifts every later frame.
             self.close()
             self._open(path, fflags="+sortdts")
         self.is_raw = av.format.Flags.no_timestamps in av.format.Flags(self.container.format.flags)
+        self.counts_frames = self.is_raw or (self.format_name == "avi" and not has_table)
+        """Whether FFmpeg can time a frame only by counting those before it."""
         self.reorders = self.stream.codec_context.has_b_frames
         self.gave_up = False
 

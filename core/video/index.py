@@ -26,10 +26,12 @@ class FrameIndex:
     """Columns ``frame, stamp to seek to, byte position``. Counted frames may come a little late."""
     file_bytes: int
     packet_bytes: int
+    wiped_ticks: np.ndarray | int = 0
+    """For each frame, the time of the earlier ones that were wiped without a trace in `stamps`."""
 
     @property
     def times_s(self) -> np.ndarray:
-        return (self.stamps - self.stamps[0]) * self.tick_s
+        return (self.stamps - self.stamps[0] + self.wiped_ticks) * self.tick_s
 
     def frame_at(self, stamp: int | None) -> int | None:
         if stamp is None:
@@ -42,18 +44,19 @@ class FrameIndex:
         return int(self.keyframes[:, 0].searchsorted(frame, "right")) - 1
 
     def to_text(self) -> str:
-        steps = {name: np.diff(getattr(self, name), axis=0, prepend=0) for name in _RISING}
-        np.savez_compressed(packed := io.BytesIO(), **(vars(self) | steps))
+        # Arrays are stored as their steps, which compress to almost nothing.
+        fields = {
+            name: np.diff(value, axis=0, prepend=0) if np.ndim(value) else value
+            for name, value in vars(self).items()
+        }
+        np.savez_compressed(packed := io.BytesIO(), **fields)
         return base64.b64encode(packed.getvalue()).decode()
 
     @classmethod
     def from_text(cls, text: str) -> Self:
         with np.load(io.BytesIO(base64.b64decode(text)), allow_pickle=False) as packed:
             fields = {
-                name: np.asfortranarray(values.cumsum(0)) if name in _RISING else values.item()
+                name: np.asfortranarray(values.cumsum(0)) if values.ndim else values.item()
                 for name, values in packed.items()
             }
         return cls(**fields)  # type: ignore[arg-type]
-
-
-_RISING = ("stamps", "keyframes")  # stored as steps, which compress to almost nothing

@@ -13,6 +13,7 @@ from covey.core.errors import CoveyError
 from covey.core.video.demuxing import Demuxer
 from covey.core.video.index import NO_STAMP, FrameIndex
 from covey.core.video.timing import ASSUMED_FPS
+from covey.core.video.wipes import lost_before
 
 PACKET = np.dtype([(name, np.int64) for name in ("pts", "dts", "position", "bytes", "is_key")])
 CHECKED_PACKETS, REPORT_EVERY = 64, 100
@@ -119,6 +120,10 @@ def _index(packets: np.ndarray, demuxer: Demuxer, path: Path) -> FrameIndex:
     lacking_s = demuxer.stated_duration_s() - step_s * len(stamps)
     file_bytes, reached = path.stat().st_size, packets["position"].max()
     stops_midway = 0 <= reached < min(file_bytes / 2, file_bytes - 10**6 - packets["bytes"].max())
+    wiped_ticks: np.ndarray | int = 0
+    if demuxer.counts_frames and len(stamps) > 1:
+        lost = lost_before(path, packets["position"], packets["is_key"] > 0, not demuxer.is_raw)
+        wiped_ticks = lost.cumsum() * int(np.median(np.diff(stamps)))
     return FrameIndex(
         stamps,
         tick_s,
@@ -128,6 +133,7 @@ def _index(packets: np.ndarray, demuxer: Demuxer, path: Path) -> FrameIndex:
         keyframes=np.asfortranarray(keyframes[np.argsort(frames)]),
         file_bytes=file_bytes,
         packet_bytes=int(packets["bytes"].sum()),
+        wiped_ticks=wiped_ticks,
     )
 
 

@@ -247,6 +247,39 @@ def test_a_wiped_stretch_of_the_file_shifts_no_later_time(tmp_path, name):
         assert damaged
 
 
+def without_table(path):
+    """An AVI file as a recorder leaves it when it loses power."""
+    data = path.read_bytes()
+    return bytearray(data[: data.rindex(b"idx1")] if path.suffix == ".avi" else data)
+
+
+UNSTAMPED = "pi.h264", "a.h264", "a.hevc", "a.mjpeg", "mjpeg.avi", "plain.avi", "sound.avi"
+
+
+@pytest.mark.parametrize("name", UNSTAMPED)
+@pytest.mark.parametrize("share", [0, 0.02, 0.1])
+def test_frames_wiped_from_a_file_without_stamps_are_counted(tmp_path, name, share):
+    data = without_table(film(tmp_path, name, 150))
+    length = round(share * len(data))
+    data[len(data) // 2 : len(data) // 2 + length] = bytes(length)
+    (tmp_path / name).write_bytes(data)
+    with open_video(tmp_path / name) as video:
+        stored = FrameIndex.from_text(video.indexes[0].to_text())
+        last = len(video) - 1
+        assert (number_on(video.read(last)), stored.times_s[last]) == (149, pytest.approx(149 / 25))
+        assert len(frames_after_skips(video.times_s)) == (last < 149)
+
+
+def test_flat_pictures_are_not_taken_for_a_wipe(tmp_path):
+    def draw(number):
+        picture = np.full((720, 960, 3), 128, np.uint8)
+        picture[:HEIGHT, :WIDTH] = numbered(number)
+        return np.tile(numbered(number), (15, 5, 1)) if number != 20 else picture
+
+    with open_video(encode(tmp_path / "a.mjpeg", "mjpeg", draw=draw)) as video:
+        np.testing.assert_allclose(video.times_s, np.arange(FRAMES) / 25)
+
+
 def test_a_file_that_shrinks_while_open_is_an_error_and_not_damage(tmp_path):
     with open_video(path := film(tmp_path, "raw.avi")) as video:
         with path.open("r+b") as file:
