@@ -6,7 +6,6 @@ from functools import cached_property
 
 import numpy as np
 from numba import njit
-from scipy.spatial import KDTree
 
 from covey.core.project import Origin, Project
 from covey.core.study.fence import NOWHERE, Fence, fence_of
@@ -24,7 +23,6 @@ SLACK_SIGMAS, SLACK_BODIES = 6.0, (0.05, 0.5)
 SPEED_WINDOW_S = 0.2
 # The recording itself has a gap where a frame lasts this many usual ones, and this long.
 PAUSE_FRAMES, PAUSE_S = 5, 1.0
-WORLDS_APART_PX = 1e6
 SAMPLED_PER_CHUNK = 500
 
 
@@ -120,18 +118,32 @@ def _places(rows: np.ndarray, fence: Fence | None) -> np.ndarray:
     places = np.empty(len(rows), PLACE)
     places["frame"], places["xy"] = rows["frame"], rows["centroid"]
     places["interpolated"] = rows["origin"] == Origin.INTERPOLATED
-    places["verified"], places["neighbour_px"] = rows["verified"], np.nan
-    # One search serves all frames and arenas, once they are set far apart.
-    worlds = rows["frame"] - rows["frame"][0]
-    if fence:
-        worlds = worlds * len(fence.names) + fence.nearest(rows["centroid"])
-    _, index, counts = np.unique(worlds, return_inverse=True, return_counts=True)
-    if (shared := counts[index] > 1).any():
-        points = np.column_stack([rows["centroid"], index * WORLDS_APART_PX])[shared]
-        places["neighbour_px"][shared] = KDTree(points, balanced_tree=False).query(points, 2)[0][
-            :, 1
-        ]
+    places["verified"], xy = rows["verified"], rows["centroid"].copy()
+    arenas = fence.nearest(xy).astype(int) if fence else np.zeros(len(rows), int)
+    edges = np.flatnonzero(np.diff(rows["frame"], prepend=-1, append=-1))
+    places["neighbour_px"] = _nearest_px(xy, arenas, edges)
     return places
+
+
+@njit(cache=True, nogil=True)
+def _nearest_px(xy: np.ndarray, arenas: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    """To the nearest other point on the same frame and in the same arena. Frames end at `edges`."""
+    nearest = np.full(len(xy), np.nan)
+    for frame in range(len(edges) - 1):
+        order = edges[frame] + np.argsort(xy[edges[frame] : edges[frame + 1], 0])
+        for rank, one in enumerate(order):
+            least = np.inf
+            for way, stop in ((-1, -1), (1, len(order))):
+                for other_rank in range(rank + way, stop, way):
+                    other = order[other_rank]
+                    across = (xy[other, 0] - xy[one, 0]) ** 2
+                    if across >= least:
+                        break
+                    if arenas[other] == arenas[one]:
+                        least = min(least, across + (xy[other, 1] - xy[one, 1]) ** 2)
+            if least < np.inf:
+                nearest[one] = np.sqrt(least)
+    return nearest
 
 
 @njit(cache=True, nogil=True)

@@ -36,7 +36,8 @@ class Patch(NamedTuple):
 
     def contains(self, points_xy: np.ndarray) -> np.ndarray:
         low, high = self.bounds
-        inside: np.ndarray = np.all((low <= points_xy) & (points_xy < high), axis=1)
+        x, y = points_xy.T
+        inside: np.ndarray = (low[0] <= x) & (x < high[0]) & (low[1] <= y) & (y < high[1])
         near = points_xy[inside]
         if self.shape == "ellipse":
             inside[inside] = (((2 * near - low - high) / (high - low)) ** 2).sum(1) <= 1
@@ -119,8 +120,11 @@ class Region(Record):
 
     def contains(self, points_xy: np.ndarray) -> np.ndarray:
         inside = np.zeros(len(points_xy), bool)
+        order = np.argsort(points_xy[:, 0])  # so that each well tries only the points in its strip
+        x = points_xy[order, 0]
         for patch in self.patches():
-            inside |= patch.contains(points_xy)
+            strip = order[slice(*x.searchsorted([bound[0] for bound in patch.bounds]))]
+            inside[strip] |= patch.contains(points_xy[strip])
         return inside
 
 

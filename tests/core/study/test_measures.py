@@ -13,7 +13,7 @@ from covey.core.project.rows import make_rows
 from covey.core.study.charts import chart
 from covey.core.study.layout import Layout, Scale, write_layout
 from covey.core.study.regions import Region
-from covey.core.study.summary import MOVING_CAMERA, OTHER_ARENAS, Summary, write_summary
+from covey.core.study.summary import MOVING_CAMERA, OTHER_ARENAS, Summary, measure, write_summary
 from covey.core.video import open_video
 from covey.core.video.writing import write_video
 
@@ -113,6 +113,14 @@ def test_neighbours_are_those_in_the_same_arena(walked):
     assert [row["arena"] for row in table(project)] == ["L", "L", "R"]
     write_layout(project, Layout(regions=(right,)))
     assert table(project)[0]["note"] == OTHER_ARENAS
+
+
+def test_nearest_neighbours_agree_with_trying_every_pair(walked):
+    places = np.random.default_rng(0).uniform(0, 300, (12, 20, 2))
+    apart = np.linalg.norm(places[:, None] - places[None], axis=3)
+    apart[np.diag_indices(12)] = np.inf
+    rows = measure(walked(dict(enumerate(places, 1))))
+    assert [row["nearest_neighbour_px"] for row in rows] == pytest.approx(apart.min(1).mean(1))
 
 
 def test_shares_interpolated_and_verified(walked):
