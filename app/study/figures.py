@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QImage
-from PySide6.QtWidgets import QGraphicsPathItem
+from PySide6.QtGui import QColor, QImage, QPainter
+from PySide6.QtWidgets import QGraphicsItem, QGraphicsPathItem
 
 from covey.app.study.layer import STYLES, UNIT_SIGNS, shapes_of
 from covey.app.view.colours import animal_colour
@@ -25,6 +25,7 @@ class Figure(pg.PlotWidget):
         super().__init__(background="w", enableMenu=False)
         self.name, self.marker = name, marker
         self.setAccessibleName(name)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.plotItem.layout.setContentsMargins(4, 4, 12, 4)
         marker.setZValue(10)
         for side in ("left", "bottom"):
@@ -72,30 +73,26 @@ class MapFigure(Figure):
         self.setAspectLocked()
         self.invertY()
         self._bar: pg.ColorBarItem | None = None
-        self._is_framed = False
+        self._framed: list[int] | None = None
 
     def mark(self, animals: list[int], points_xy: np.ndarray) -> None:
         brushes = [pg.mkBrush(animal_colour(animal)) for animal in animals]
         self.marker.setData(pos=points_xy, brush=brushes or None)
 
-    def show_trails(
-        self, summary: Summary, charts: Charts, bounds: QRectF, picture: np.ndarray
-    ) -> None:
-        self._begin_map(summary, bounds)
+    def show_trails(self, summary: Summary, charts: Charts, picture: np.ndarray) -> None:
+        self._begin_map(summary, charts)
         backdrop = pg.ImageItem(
             picture, axisOrder="row-major", autoDownsample=True, levels=(0, 255)
         )
         backdrop.setOpacity(0.25)
         self.addItem(backdrop)
-        for animal, trail in charts.trails.items():
-            pen = pg.mkPen(animal_colour(animal).darker(135))
-            self.addItem(pg.PlotCurveItem(*trail.xy.T, connect=trail.joined, pen=pen))
+        self.addItem(_Trails(charts))
         self._outline(summary, QColor(INK))
 
-    def show_occupancy(self, summary: Summary, charts: Charts, bounds: QRectF) -> None:
-        self._begin_map(summary, bounds)
+    def show_occupancy(self, summary: Summary, charts: Charts) -> None:
+        self._begin_map(summary, charts)
         image = pg.ImageItem(charts.occupancy, axisOrder="row-major")
-        image.setRect(QRectF(0, 0, *np.multiply(charts.occupancy.shape[::-1], charts.cell_px)))
+        image.setRect(QRectF(*charts.map_box))
         self.addItem(image)
         visited = charts.occupancy[charts.occupancy > 0]
         hottest = float(np.quantile(visited, HOTTEST_QUANTILE)) if len(visited) else 1
@@ -110,13 +107,13 @@ class MapFigure(Figure):
         self._bar.setLabel("left", f"Time in a {side} square ({summary.units.time})", color=INK)
         self._outline(summary, QColor("white"))
 
-    def _begin_map(self, summary: Summary, bounds: QRectF) -> None:
+    def _begin_map(self, summary: Summary, charts: Charts) -> None:
         self._begin(summary, f"x ({_length(summary)})", f"y ({_length(summary)})")
         for side in ("left", "bottom"):
             self.getAxis(side).setScale(summary.units.per_px)
-        if not self._is_framed:
-            self.setRange(bounds, padding=0)
-            self._is_framed = True
+        if self._framed != list(charts.trails):  # a correction leaves the zoom as it is
+            self._framed = list(charts.trails)
+            self.setRange(QRectF(*charts.map_box), padding=0)
 
     def _outline(self, summary: Summary, colour: QColor) -> None:
         for region in summary.layout.regions:
@@ -128,6 +125,35 @@ class MapFigure(Figure):
         self.place_picked.emit(x, y)
 
 
+class _Trails(pg.GraphicsObject):
+    """One item, so that its cached picture serves while only the playhead moves."""
+
+    def __init__(self, charts: Charts) -> None:
+        super().__init__()
+        self._bounds = QRectF(*charts.map_box)
+        self._paths = {
+            animal: pg.arrayToQPath(*trail.xy.T, connect=trail.joined)
+            for animal, trail in charts.trails.items()
+        }
+        self.setExportMode(False)
+
+    def setExportMode(self, export: bool, options: Any = None) -> None:
+        self._width_px = 2 if export else 1
+        modes = QGraphicsItem.CacheMode
+        self.setCacheMode(modes.NoCache if export else modes.DeviceCoordinateCache)
+
+    def boundingRect(self) -> QRectF:
+        return self._bounds
+
+    def paint(self, painter: QPainter, *_: object) -> None:
+        for animal, path in self._paths.items():
+            colour = animal_colour(animal).darker(135)
+            painter.setPen(pg.mkPen(colour, width=self._width_px))
+            painter.drawPath(path)
+            painter.setPen(pg.mkPen(colour, width=3 * self._width_px))
+            painter.drawPoint(path.currentPosition())  # or one that never moves would not show
+
+
 class SpeedFigure(Figure):
     """The line is the playhead, and can be dragged."""
 
@@ -137,6 +163,7 @@ class SpeedFigure(Figure):
         super().__init__("Speed", pg.InfiniteLine(movable=True, pen=pg.mkPen("#d62728", width=2)))
         self.marker.sigDragged.connect(lambda line: self.time_picked.emit(line.value()))
         self.setMouseEnabled(y=False)
+        self.setMinimumHeight(170)
 
     def mark(self, time: float) -> None:
         if not self.marker.moving:

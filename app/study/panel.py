@@ -4,7 +4,7 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import pyqtgraph as pg
 import qtawesome as qta
@@ -16,6 +16,7 @@ from PySide6.QtWidgets import (
     QLabel,
     QListWidget,
     QListWidgetItem,
+    QMainWindow,
     QMenu,
     QPushButton,
     QToolButton,
@@ -30,7 +31,7 @@ from covey.app.study.forms import RegionForm, ask_length, ask_where_to_save, row
 from covey.app.study.keys import RegionKeys
 from covey.app.study.layer import STYLES, UNIT_SIGNS
 from covey.app.study.model import SCALE_PEN, Pen, StudyModel
-from covey.app.study.plots import PlotsWindow
+from covey.app.study.plots import PlotsDock
 from covey.app.study.sketching import Sketcher
 from covey.core.formats import export
 from covey.core.study.regions import Region, Role
@@ -46,8 +47,8 @@ SHAPES = {
     "polygon": ("Polygon", "vector-polygon", "Click each corner, then the first again."),
     "grid": ("Grid of wells", "dots-grid", "Drag from the middle of well A1 to that of the last."),
 }
-PEN_KEYS = "Esc cancels. By keyboard: arrows aim, Shift goes faster, and Space clicks."
-MOVING = "To move it, drag its cross or press Alt and an arrow."
+PEN_KEYS = "Esc cancels. Or aim with the arrow keys, and click with Space."
+MOVING = "The cross, or Alt and an arrow, moves it."
 
 
 class StudyPanel(QWidget):
@@ -62,7 +63,7 @@ class StudyPanel(QWidget):
         self.sketcher = Sketcher(model)
         self.sketcher.line_drawn.connect(self._ask_length)
         canvas.addItem(self.sketcher, ignoreBounds=True)
-        self.plots: PlotsWindow | None = None
+        self.plots: PlotsDock | None = None
 
         self.pens = {role: self._pen_button(role) for role in ROLES}
         self.hint = QLabel(wordWrap=True, alignment=Qt.AlignmentFlag.AlignTop)
@@ -85,7 +86,7 @@ class StudyPanel(QWidget):
         self.bins.valueChanged.connect(lambda length: model.change(bin_s=length or None))
         for spin in (self.moving, self.bins):
             spin.setKeyboardTracking(False)
-        self.show_plots = _button("Plots", self._show_plots)
+        self.show_plots = _button("Plots", self._toggle_plots)
         self.table = _button("Save table…", self._ask_for_table)
         self.batch = _button("Batch…", self.batch_requested.emit)
         self.batch.setToolTip("Track other videos with this one's examples, regions and scale")
@@ -196,7 +197,7 @@ class StudyPanel(QWidget):
             line = "Drag along something whose length you know."
             return f"{SHAPES[pen.shape][2] if pen.role else line} {PEN_KEYS}"
         if region and region.grid:
-            return f"Set the rows and columns, then drag the white squares to fit. {MOVING}"
+            return f"Set the rows and columns, then drag the squares to fit. {MOVING}"
         if region:
             return f"Drag a white square to reshape it. {MOVING}"
         return "Draw arenas to track in, places to ignore, or zones to measure. All are optional."
@@ -233,10 +234,10 @@ class StudyPanel(QWidget):
             partial(export, session.project, "summary", path, bin_s=bin_s), tell
         )
 
-    def _show_plots(self) -> None:
-        self.plots = self.plots or PlotsWindow(self.model, self)
-        self.plots.show()
-        self.plots.raise_()
+    def _toggle_plots(self) -> None:
+        was_shown = self.plots and self.plots.isVisible()
+        self.plots = self.plots or PlotsDock(self.model, cast(QMainWindow, self.window()))
+        self.plots.setVisible(not was_shown)
 
 
 def _described(region: Region) -> str:

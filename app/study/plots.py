@@ -7,14 +7,16 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QRectF, Qt, QTimer
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import (
     QComboBox,
-    QDialog,
-    QGridLayout,
+    QDockWidget,
     QLabel,
+    QMainWindow,
     QMenu,
     QPushButton,
+    QTabWidget,
+    QVBoxLayout,
     QWidget,
 )
 
@@ -31,12 +33,11 @@ from covey.core.study.summary import Summary
 SETTLE_MS = 300
 
 
-class PlotsWindow(QDialog):
-    """It shows the selected animal, or all. The numbers are worked out on another thread."""
+class PlotsDock(QDockWidget):
+    """Shows the selected animal, or all, beside the video. Another thread does the sums."""
 
-    def __init__(self, model: StudyModel, parent: QWidget) -> None:
-        super().__init__(parent, Qt.WindowType.Window)
-        self.setWindowTitle("Plots")
+    def __init__(self, model: StudyModel, window: QMainWindow) -> None:
+        super().__init__("Plots", window)
         self._session = session = model.session
         self._summary: Summary | None = None
         self._job: Future[tuple[Summary, Charts]] | None = None
@@ -44,25 +45,30 @@ class PlotsWindow(QDialog):
         self.charts: Charts | None = None
         self.animal = QComboBox()
         self.animal.setAccessibleName("Animal")
-        self.animal.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+        self.animal.setSizeAdjustPolicy(
+            QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
+        )
         self.note = QLabel(textFormat=Qt.TextFormat.PlainText, wordWrap=True)
         self.trails, self.occupancy = MapFigure("Trajectories"), MapFigure("Occupancy")
         self.speed = SpeedFigure()
-        self.save = QPushButton("Save picture", autoDefault=False)
+        self.save = QPushButton("Save picture")
         self.save.setMenu(menu := QMenu(self))
         for figure in (self.trails, self.occupancy, self.speed):
             menu.addAction(f"{figure.name}…").triggered.connect(partial(self._ask_where, figure))
 
-        top = row(self.animal, self.note, self.save)
-        top.setStretch(1, 1)
-        grid = QGridLayout(self)
-        grid.addLayout(top, 0, 0, 1, 2)
-        grid.addWidget(self.trails, 1, 0)
-        grid.addWidget(self.occupancy, 1, 1)
-        grid.addWidget(self.speed, 2, 0, 1, 2)
-        grid.setRowStretch(1, 2)
-        grid.setRowStretch(2, 1)
-        self.resize(900, 620)
+        self.maps = QTabWidget()
+        for figure in (self.trails, self.occupancy):
+            self.maps.addTab(figure, figure.name)
+        self.setWidget(body := QWidget())
+        layout = QVBoxLayout(body)
+        layout.addLayout(top := row(self.animal, self.save))
+        top.setStretch(0, 1)
+        layout.addWidget(self.maps, 2)
+        layout.addWidget(self.speed, 1)
+        layout.addWidget(self.note)
+        self.setAllowedAreas(Qt.DockWidgetArea.RightDockWidgetArea)
+        window.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, self)
+        window.resizeDocks([self], [window.width() // 3], Qt.Orientation.Horizontal)
 
         self._timer = QTimer(self, singleShot=True, interval=SETTLE_MS)
         self._timer.timeout.connect(self._compute)
@@ -78,6 +84,7 @@ class PlotsWindow(QDialog):
 
     def release(self) -> None:
         self.close()
+        self.deleteLater()
         self._timer.stop()
         if self._job:
             self._job.cancel()
@@ -105,7 +112,7 @@ class PlotsWindow(QDialog):
 
         def work() -> tuple[Summary, Charts]:
             summary = known or Summary(project)
-            _ = summary.note  # it may have to look at the video
+            _ = summary.note, summary.paths.arenas  # slow the first time
             everyone = list(summary.paths.places)
             return summary, chart(
                 summary, [wanted] if wanted in everyone else everyone, project.size_wh
@@ -128,12 +135,12 @@ class PlotsWindow(QDialog):
         self.animal.addItem("All animals", None)
         for animal in summary.paths.places:
             name = names[animal].name if animal in names else ""
-            self.animal.addItem(f"Animal {animal} {name}".strip(), animal)
+            words = filter(None, [f"Animal {animal}", name, summary.paths.arenas[animal]])
+            self.animal.addItem(", ".join(words), animal)
         self.animal.setCurrentIndex(max(self.animal.findData(wanted), 0))
         self.note.setText(summary.note or "Click a plot to go to that moment.")
-        bounds = QRectF(0, 0, *self._session.project.size_wh)
-        self.trails.show_trails(summary, charts, bounds, self._session.picture)
-        self.occupancy.show_occupancy(summary, charts, bounds)
+        self.trails.show_trails(summary, charts, self._session.picture)
+        self.occupancy.show_occupancy(summary, charts)
         self.speed.show_speeds(summary, charts)
         self._follow_playhead()
 
@@ -162,8 +169,11 @@ class PlotsWindow(QDialog):
             self._session.seek(np.concatenate([t.frames for t in trails])[apart.argmin()])
 
     def _ask_where(self, figure: pg.PlotWidget, _checked: bool = False) -> None:
-        project = self._session.project.path
-        suggested = project.with_name(f"{project.stem}-{figure.name.lower()}.png")
+        if figure is not self.speed:
+            self.maps.setCurrentWidget(figure)  # a hidden plot has no size to be drawn at
+        project, animal = self._session.project.path, self.animal.currentData()
+        whose = f"-animal-{animal}" if animal else ""
+        suggested = project.with_name(f"{project.stem}{whose}-{figure.name.lower()}.png")
         ask_where_to_save(self, "Save the picture", suggested, partial(self._save, figure))
 
     def _save(self, figure: pg.PlotWidget, path: Path) -> None:

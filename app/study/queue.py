@@ -22,12 +22,14 @@ from PySide6.QtWidgets import (
 )
 
 from covey.app.study.forms import row
-from covey.app.study.runner import BatchRunner, Line
+from covey.app.study.runner import REVIEW, BatchRunner, Line
 from covey.core import PROJECT_SUFFIX
 from covey.core.project import Project
+from covey.core.study.batch import ledger
 from covey.core.study.batch.gathering import videos_among
 
 Mode = QFileDialog.FileMode
+ADD = "Add the videos to track, or drop them here."
 
 
 class BatchWindow(QDialog):
@@ -53,20 +55,23 @@ class BatchWindow(QDialog):
         self.add_folder = self._chooser("Add a folder…", Mode.Directory, self.add_videos)
         self.choose_setup = self._chooser("Choose…", Mode.ExistingFile, lambda p: self.use(p[0]))
         self.choose_out = self._chooser("Choose…", Mode.Directory, lambda p: self.write_to(p[0]))
-        self.remove = QPushButton("Clear waiting", autoDefault=False)
+        self.remove = QPushButton("Remove those not begun", autoDefault=False)
         self.remove.clicked.connect(self._clear)
         self.again = QCheckBox("Redo uncorrected videos if the set-up has changed")
         self.start = QPushButton("Start", autoDefault=False)
         self.start.clicked.connect(self._start_or_stop)
         self.table = QTreeWidget()
         self.table.setRootIsDecorated(False)
+        self.table.setAccessibleName("Videos")
+        self.table.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.table.setHeaderLabels(["Video", "Tracks", "Review need", "State"])
+        self.table.headerItem().setToolTip(2, "0 is nothing amiss; each plain fault adds about 1")
         self.table.setColumnWidth(0, 220)
         self.table.setColumnWidth(1, 60)
         self.table.itemClicked.connect(self._open)
         self.table.itemActivated.connect(self._open)
         self.bar = QProgressBar(maximum=1000)
-        self.status = QLabel(textFormat=Qt.TextFormat.PlainText, wordWrap=True)
+        self.status = QLabel(ADD, textFormat=Qt.TextFormat.PlainText, wordWrap=True)
 
         form = QFormLayout()
         form.addRow("Set-up", row(self.setup, self.choose_setup))
@@ -83,29 +88,38 @@ class BatchWindow(QDialog):
         self._list([])
 
     def present(self) -> None:
-        """Show it. The open project is the set-up, unless it is one of the results."""
+        """Show it. The open project is the set-up, unless it is one of a batch's results."""
         project = self._open_project()
-        results = {line.project for line in self._lines}
-        is_setup = project and project.examples and project.path.resolve() not in results
-        if project and is_setup and not self.runner.is_running:
-            self.use(project.path)
+        if project and project.examples and not self.runner.is_running:
+            path = project.path.resolve()
+            if path in {entry.project for entry in ledger.entries_in(path.parent)}:
+                self.write_to(path.parent)
+            elif str(path) != self.setup.text():
+                self.out.clear()
+                self.use(path)
         self.show()
         self.raise_()
+        self.activateWindow()
+        (self.table if self._lines else self.add).setFocus()
 
     def use(self, setup: Path) -> None:
-        self.setup.setText(str(setup.resolve()))
         if not self.out.text():
             self.write_to(setup.resolve().with_name(f"{setup.stem} results"))
+        self.setup.setText(str(setup.resolve()))
         self._enable()
 
     def write_to(self, out: Path) -> None:
-        """Choose the folder, and list what an earlier batch left there."""
+        """Choose the folder, and take up what an earlier batch left there."""
         self.out.setText(str(out))
+        if setup := ledger.setup_of(out):
+            self.setup.setText(str(setup))
         self._list(Line.all_in(out.resolve()))
+        self.status.setText(REVIEW if any(line.tracks for line in self._lines) else ADD)
 
     def add_videos(self, paths: list[Path]) -> None:
         self._videos = list(dict.fromkeys([*self._videos, *videos_among(paths)]))
         self._list([line for line in self._lines if line.project])
+        self.status.setText("Start tracks them like the set-up, with no new boxes.")
 
     def release(self) -> None:
         self.close()
@@ -142,14 +156,9 @@ class BatchWindow(QDialog):
             self.runner.stop()
             self.status.setText("Stopping…")
             return
-        videos, setup, out = (
-            [line.video for line in self._lines],
-            self.setup.text(),
-            self.out.text(),
-        )
-        self.runner.start(
-            videos, Path(setup), Path(out), self.again.isChecked(), self._open_project()
-        )
+        videos = [line.video for line in self._lines]
+        setup, out = Path(self.setup.text()), Path(self.out.text())
+        self.runner.start(videos, setup, out, self.again.isChecked(), self._open_project())
         self.bar.setValue(0)
         self.status.setText("Reading the set-up…")
         self._enable()
@@ -179,14 +188,8 @@ class BatchWindow(QDialog):
 
     def _enable(self) -> None:
         running = self.runner.is_running
-        for widget in (
-            self.add,
-            self.add_folder,
-            self.choose_setup,
-            self.choose_out,
-            self.remove,
-            self.again,
-        ):
+        choosers = self.add, self.add_folder, self.choose_setup, self.choose_out
+        for widget in (*choosers, self.remove, self.again):
             widget.setEnabled(not running)
         self.bar.setVisible(running)
         self.start.setText("Stop" if running else "Start")
@@ -197,4 +200,5 @@ class BatchWindow(QDialog):
     def _open(self, item: QTreeWidgetItem) -> None:
         line = self._lines[self.table.indexOfTopLevelItem(item)]
         if line.project and line.project.exists() and (line.tracks or not self.runner.is_running):
+            self.hide()  # it would cover the video; the queue runs on
             self.project_chosen.emit(line.project)

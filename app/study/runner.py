@@ -15,6 +15,8 @@ from covey.core.study.batch.ledger import Entry, Outcome
 from covey.core.study.batch.running import Batch
 from covey.core.study.batch.template import Template
 
+REVIEW = "Click one to review it. After corrections, Start brings the table up to date."
+
 
 @dataclass(frozen=True)
 class Line:
@@ -107,7 +109,7 @@ class BatchRunner(QObject):
                 self.advanced.emit(lines, progress.share, words)
         self.advanced.emit(Line.ranked(batch.names, batch.outcomes, {}), 1, "")
         good = sum(not outcome.error for outcome in batch.outcomes.values())
-        advice = "Click one to review it." if len(batch.outcomes) == total else "Start carries on."
+        advice = REVIEW if len(batch.outcomes) == total else "Start carries on."
         return f"{good} of {total} videos are in {ledger.SUMMARY}. {advice}"
 
     def _end(self, words: str) -> None:

@@ -95,8 +95,12 @@ class Paths:
         speeds = np.divide(near_px, near_s, out=np.full(len(xy), np.nan), where=step_s > 0)
         return Motion(step_px, step_s, speeds, steady_xy)
 
-    def arena_of(self, animal: int) -> str:
-        """The name of the arena that it spends longest in."""
+    @cached_property
+    def arenas(self) -> dict[int, str]:
+        """By animal, the name of the arena that it spends longest in."""
+        return {animal: self._arena_of(animal) for animal in self.places}
+
+    def _arena_of(self, animal: int) -> str:
         if self.fence is None:
             return ""
         arenas = self.fence.arena_at(self.places[animal]["xy"], self.body_px)

@@ -81,7 +81,7 @@ class Summary:
         for animal in self.paths.places:
             words = [names[animal].name, names[animal].label] if animal in names else ["", ""]
             numbers = np.column_stack(list(measures.of(animal).values()))
-            yield [video, animal, *words, self.paths.arena_of(animal)], numbers.tolist()
+            yield [video, animal, *words, self.paths.arenas[animal]], numbers.tolist()
 
     def _camera_moves(self) -> bool:
         project, frames = self._project, self.paths.frames

@@ -139,6 +139,8 @@ def report(project: Project, template: Template, entry: Entry) -> Outcome:
         reasons.append("tracked with an earlier set-up")
     if (summary.layout, project.footage.capture_fps) != (given.layout, given.capture_fps):
         reasons.append("measured with regions, a scale or a capture rate of its own")
+    if _updated(project, template) != given:
+        reasons.append("open, so not yet given the set-up's latest zones, scale and capture rate")
     if project.examples and project.next_frame < project.frames.stop:
         need, reasons = need + 3, ["changed before it was fully tracked; finish it there", *reasons]
     return Outcome(tracks=tally.tracks, frames=len(project.frames), need=need, reasons=reasons)

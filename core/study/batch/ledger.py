@@ -15,7 +15,7 @@ from covey.core.formats.cells import guarded
 from covey.core.formats.destination import check_destination, staged
 from covey.core.video import files_of
 
-FOLDER = ".batch"
+FOLDER, SETUP = ".batch", "set-up"
 SUMMARY, BY_TIME, REVIEW = "summary.csv", "summary_by_time.csv", "review.csv"
 
 
@@ -32,7 +32,7 @@ class Outcome(BaseModel):
 
 class _Note(BaseModel):
     places: list[str]
-    """The video's path from the batch's folder, and in full."""
+    """A file's path from the batch's folder, and in full."""
     stamp: str = ""
     outcome: Outcome | None = None
 
@@ -72,13 +72,8 @@ class Entry:
 
     def note(self, setup: str = "", outcome: Outcome | None = None) -> None:
         """Claim the project's name, and keep an outcome for as long as nothing changes."""
-        places = [str(self.video)]
-        if self.video.drive == self.project.drive:
-            places.insert(0, os.path.relpath(self.video, self.project.parent))
-        note, partial = (
-            _Note(places=places, stamp=self._stamp(setup), outcome=outcome),
-            self._file(".part"),
-        )
+        places, partial = _places(self.video, self.project.parent), self._file(".part")
+        note = _Note(places=places, stamp=self._stamp(setup), outcome=outcome)
         partial.write_text(note.model_dump_json(), "utf-8")
         partial.replace(self._file(".json"))
         with suppress(OSError):
@@ -110,10 +105,27 @@ def entries_in(out: Path) -> list[Entry]:
     entries = []
     for file in sorted((out / FOLDER).glob("*.json")):
         if note := _read(file):
-            places = [(out / place).resolve() for place in note.places]
-            video = next((place for place in places if place.exists()), places[-1])
-            entries.append(Entry(video, out / f"{file.stem}{PROJECT_SUFFIX}"))
+            entries.append(Entry(_found(note, out), out / f"{file.stem}{PROJECT_SUFFIX}"))
     return entries
+
+
+def note_setup(out: Path, setup: Path) -> None:
+    (out / FOLDER / SETUP).write_text(_Note(places=_places(setup, out)).model_dump_json(), "utf-8")
+
+
+def setup_of(out: Path) -> Path | None:
+    """The set-up of the last batch that wrote to a folder."""
+    note = _read(out / FOLDER / SETUP)
+    return _found(note, out) if note else None
+
+
+def _places(file: Path, out: Path) -> list[str]:
+    return [os.path.relpath(file, out), str(file)] if file.drive == out.drive else [str(file)]
+
+
+def _found(note: _Note, out: Path) -> Path:
+    places = [(out / place).resolve() for place in note.places]
+    return next((place for place in places if place.exists()), places[-1])
 
 
 def in_progress(out: Path, entries: Iterable[Entry]) -> list[Entry]:

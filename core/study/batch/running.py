@@ -65,6 +65,7 @@ class Batch:
             (self.out / ledger.FOLDER).mkdir(parents=True, exist_ok=True)
             ledger.check_tables(self.out)
             self.entries = enter(wanted, self.out)
+            ledger.note_setup(self.out, template.path)
         except OSError as error:
             raise CoveyError(f"{out} cannot be written to: {error.strerror}.") from None
         self.names = ledger.video_names(self.entries)

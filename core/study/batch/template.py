@@ -3,6 +3,7 @@
 import hashlib
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Self
 
 import cv2
@@ -34,6 +35,7 @@ def without_download() -> None:
 class Template:
     """Settings, layout and capture rate go over as they are. Each example's like is sought."""
 
+    path: Path
     settings: Settings
     layout: Layout
     size_wh: tuple[int, int]
@@ -69,6 +71,7 @@ class Template:
         tally = Tally.of(project) if tracked else None
         scene = thumbnail(usual)
         made = cls(
+            project.path.resolve(),
             project.settings,
             layout,
             project.size_wh,
