@@ -6,6 +6,8 @@ import pytest
 from covey.core.boxes import boxes_around
 from covey.core.project import Origin, Project
 from covey.core.project.rows import make_rows
+from covey.core.study.batch import running
+from covey.core.study.batch.pools import LocalPool
 from covey.core.video import open_video
 
 BODY_PX = 20
@@ -36,3 +38,17 @@ def walked(film, tmp_path):
     yield make
     for project in opened:
         project.close()
+
+
+@pytest.fixture
+def here(monkeypatch):
+    """Runs jobs on a thread, which spares starting processes. Lists the videos given to one."""
+    given = []
+
+    def run(pool, job):
+        given.append(job.entry.video.name)
+        return job.run(pool._template)
+
+    monkeypatch.setattr(LocalPool, "_run", run)
+    monkeypatch.setattr(running, "cpu_count", lambda: 1)
+    return given

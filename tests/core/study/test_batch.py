@@ -15,10 +15,8 @@ from covey.core.boxes import Box
 from covey.core.errors import CoveyError
 from covey.core.evaluation import evaluate
 from covey.core.project import Project, actions
-from covey.core.study.batch import running
 from covey.core.study.batch.gathering import videos_among
 from covey.core.study.batch.job import Job
-from covey.core.study.batch.pools import LocalPool
 from covey.core.study.batch.running import Batch
 from covey.core.study.batch.template import Template
 from covey.core.study.layout import Layout, Scale, read_layout, write_layout
@@ -57,20 +55,6 @@ def trial(scene, tmp_path_factory):
     path = tmp_path_factory.mktemp("trial") / "trial.mp4"
     write_video(path, map(scene.picture, FRAMES), scene.fps)
     return path
-
-
-@pytest.fixture
-def here(monkeypatch):
-    """Runs jobs on a thread, which spares starting processes. Lists the videos given to one."""
-    given = []
-
-    def run(pool, job):
-        given.append(job.entry.video.name)
-        return job.run(pool._template)
-
-    monkeypatch.setattr(LocalPool, "_run", run)
-    monkeypatch.setattr(running, "cpu_count", lambda: 1)
-    return given
 
 
 @pytest.fixture
