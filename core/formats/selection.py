@@ -65,8 +65,14 @@ class Selection:
         self.wanted = self.complete.copy()
         """For each frame, whether it is exported."""
         if not only_verified:
-            self.complete[project.frames.start : self._tracked_until] = True
-            self.wanted = self.complete | (self._boxes_per_frame > 0)
+            tracked, has_boxes = (
+                slice(project.frames.start, self._tracked_until),
+                self._boxes_per_frame > 0,
+            )
+            self.wanted[tracked] = True
+            self.wanted |= has_boxes
+            # An empty frame may be a miss, or one that an imported file did not cover.
+            self.complete[tracked] |= has_boxes[tracked]
 
     @cached_property
     def _boxes_per_frame(self) -> np.ndarray:

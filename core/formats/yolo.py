@@ -18,7 +18,9 @@ def write(chosen: Selection, folder: Path) -> None:
     """Only complete frames go in, since an animal without a box is learnt as background."""
     frames, size_wh = np.flatnonzero(chosen.complete), chosen.project.size_wh
     if len(frames) < 2:
-        raise CoveyError("A training set needs at least two tracked or verified frames.")
+        raise CoveyError(
+            "A training set needs at least two frames that have tracks or are verified."
+        )
     # Neighbouring frames are near copies, so a random split would validate on what it trained on.
     first_held_out = frames[-max(round(len(frames) * VALIDATION_SHARE), 1)]
     with create_text(folder / "data.yaml") as file:

@@ -102,13 +102,14 @@ def test_only_verified_frames(sheep, exported):
         assert len(list(video.decode(video=0))) == 3
 
 
-def test_untracked_frames_are_not_taught_as_background(film, tmp_path):
+def test_untracked_and_unchecked_empty_frames_are_not_taught_as_background(film, tmp_path):
     with open_video(film) as video, Project.create(tmp_path / "p.covey", video) as project:
         project.frames = range(3, 13)
         project.add_imported(herd.rows()[:5], {})
+        project.do(actions.verify(project, [], 11, 12))
         export(project, "yolo", tmp_path / "yolo")
     names = sorted(path.stem[-2:] for path in tmp_path.glob("yolo/images/*/*"))
-    assert names == [f"{frame:02d}" for frame in range(3, 13)]
+    assert names == [f"{frame:02d}" for frame in (3, 4, 5, 11)]
 
 
 @pytest.mark.parametrize(

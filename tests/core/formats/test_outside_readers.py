@@ -127,7 +127,7 @@ def test_supervision_reads_yolo_split_by_time(exported):
         for path in sorted(dataset.image_paths):
             boxes += dataset.annotations[path].xyxy.tolist()
             labels += [dataset.classes[number] for number in dataset.annotations[path].class_id]
-    assert frames == {"train": list(range(96)), "val": list(range(96, 120))}
+    assert frames == {"train": [*range(3, 9), *range(10, 18)], "val": [18, 19, 118, 119]}
     np.testing.assert_allclose(boxes, corners(ROWS["box"][~ROWS["hidden"]]), atol=0.01)
     assert labels == np.array(LABELS)[~ROWS["hidden"]].tolist()
 
