@@ -17,6 +17,7 @@ from PySide6.QtWidgets import QMainWindow, QStackedWidget
 
 from covey.app import dialogs
 from covey.app.commands import Commands
+from covey.app.key_sheet import show_keys
 from covey.app.network_prompt import NetworkPrompt
 from covey.app.panels.welcome import Welcome
 from covey.app.recent import Recent
@@ -52,13 +53,14 @@ class MainWindow(QMainWindow):
         c.open_folder.triggered.connect(lambda: self._ask_what_to_open(folder=True))
         c.demo.triggered.connect(self.open_demo)
         c.import_tracks.triggered.connect(self._ask_what_to_import)
-        c.export.triggered.connect(self._ask_what_to_export)
+        c.export.triggered.connect(lambda: self._ask_what_to_export("csv"))
+        c.report.triggered.connect(lambda: self._ask_what_to_export("report"))
         c.capture_rate.triggered.connect(self._ask_capture_rate)
         c.batch.triggered.connect(lambda: self.queue.present())
         c.afresh.triggered.connect(self._start_afresh)
         c.close.triggered.connect(self.close_project)
         c.quit.triggered.connect(self.close)
-        c.keys.triggered.connect(lambda: dialogs.show_keys(self, c.all))
+        c.keys.triggered.connect(lambda: show_keys(self, c))
         c.about.triggered.connect(lambda: dialogs.show_about(self))
         self.close_project()
         if not self.restoreGeometry(cast(QByteArray, preferences.value("geometry", QByteArray()))):
@@ -109,6 +111,7 @@ class MainWindow(QMainWindow):
             pass
 
     def _show(self, project: "Project") -> None:
+        from covey.app.bindings import Bindings
         from covey.app.model.session import Session
         from covey.app.workspace import Workspace
 
@@ -117,7 +120,8 @@ class MainWindow(QMainWindow):
         )
         self.close_project()
         session.failed.connect(self._tracking_failed)
-        self.workspace = Workspace(session, self.commands)
+        self.workspace = Workspace(session, self.commands, self._preferences)
+        self._bindings = Bindings(self.workspace, self.commands)
         self._pages.setCurrentIndex(self._pages.addWidget(self.workspace))
         self.workspace.view.setFocus()
         more = len(project.footage.paths) - 1
@@ -138,6 +142,7 @@ class MainWindow(QMainWindow):
     def close_project(self) -> None:
         if self.workspace:
             self._network.abandon()
+            self._bindings.release()
             self.workspace.release()
             self._pages.removeWidget(self.workspace)
             self.workspace.deleteLater()
@@ -195,11 +200,12 @@ class MainWindow(QMainWindow):
 
             ask_capture_rate(self, project.footage, apply)
 
-    def _ask_what_to_export(self) -> None:
+    def _ask_what_to_export(self, format: str) -> None:
         from covey.app.transfer.export_dialog import ExportDialog
 
         if self.workspace:
             dialog = ExportDialog(self, self.workspace.session.project)
+            dialog.choose(format)
             dialog.exported.connect(self.workspace.session.reported)
             dialog.open()
 

@@ -60,7 +60,9 @@ class Switch(NamedTuple):
 
 
 @dataclass(frozen=True)
-class _Frame:
+class Comparison:
+    """How well each true box on a frame matches each found one. Ids count from 0, in order."""
+
     number: int
     true_ids: np.ndarray
     found_ids: np.ndarray
@@ -88,7 +90,7 @@ def evaluate(found: np.ndarray, truth: np.ndarray, body_px: float | None = None)
         raise CoveyError("The truth has one identity twice in a frame.")
     if not truth["confidence"].any():
         raise CoveyError("The truth has no boxes on the tracked frames.")
-    frames = _frames(found, truth, body_px)
+    frames = compare(found, truth, body_px)
     true_counts = np.bincount(np.concatenate([frame.true_ids for frame in frames]))
     found_counts = np.bincount(np.concatenate([frame.found_ids for frame in frames]), minlength=1)
     true_total, found_total = true_counts.sum(), found_counts.sum()
@@ -119,11 +121,11 @@ def find_switches(
 ) -> list[Switch]:
     """The identity switches that `evaluate` counts."""
     animals = np.unique(found["animal"]).tolist()
-    switches = _clear(_frames(found, truth, body_px), len(np.unique(truth["animal"])))[2]
+    switches = _clear(compare(found, truth, body_px), len(np.unique(truth["animal"])))[2]
     return [s._replace(was=animals[s.was], animal=animals[s.animal]) for s in switches]
 
 
-def _frames(found: np.ndarray, truth: np.ndarray, body_px: float | None) -> list[_Frame]:
+def compare(found: np.ndarray, truth: np.ndarray, body_px: float | None) -> list[Comparison]:
     numbers = np.union1d(found["frame"], truth["frame"])
 
     def by_frame(rows: np.ndarray) -> list[np.ndarray]:
@@ -143,11 +145,11 @@ def _frames(found: np.ndarray, truth: np.ndarray, body_px: float | None) -> list
         i, j = linear_sum_assignment(-similarity)
         kept[j[~known[i] & (similarity[i, j] >= (EPSILON if body_px else MATCH))]] = False
         similarity = similarity[known][:, kept]
-        frames.append(_Frame(number, true["animal"][known], ours["animal"][kept], similarity))
+        frames.append(Comparison(number, true["animal"][known], ours["animal"][kept], similarity))
     return frames
 
 
-def _clear(frames: list[_Frame], true_tracks: int) -> tuple[np.ndarray, float, list[Switch]]:
+def _clear(frames: list[Comparison], true_tracks: int) -> tuple[np.ndarray, float, list[Switch]]:
     """Matches per true track, their total similarity, and the identity switches."""
     hits, overlap, switches = np.zeros(true_tracks), 0.0, []
     latest_frame = np.zeros(true_tracks, int)
@@ -171,7 +173,7 @@ def _clear(frames: list[_Frame], true_tracks: int) -> tuple[np.ndarray, float, l
     return hits, overlap, switches
 
 
-def _hota(frames: list[_Frame], true_counts: np.ndarray, found_counts: np.ndarray) -> float:
+def _hota(frames: list[Comparison], true_counts: np.ndarray, found_counts: np.ndarray) -> float:
     either = true_counts[:, None] + found_counts
     shared = np.zeros(either.shape)
     for frame in frames:

@@ -1,12 +1,15 @@
 import os
 from uuid import uuid4
 
+import flaws
 import pytest
 
 from covey.core import api
 from covey.core.demo import DemoScene, write_demo
 from covey.core.network import weights
 from covey.core.network.detr import Detr
+from covey.core.project import Project
+from covey.core.video import open_video
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
@@ -40,6 +43,14 @@ def drawn(scene):
 def project(film, drawn, tmp_path):
     """Ready to track."""
     with api.set_up(film, [drawn], project=tmp_path / "film.covey") as created:
+        yield created
+
+
+@pytest.fixture
+def flawed(film, scene, tmp_path):
+    """The scene's true tracks, with one fault of each kind that `flaws` describes."""
+    with open_video(film) as video, Project.create(tmp_path / "flawed.covey", video) as created:
+        created.add_imported(flaws.planted(scene.truth()), {})
         yield created
 
 

@@ -7,14 +7,27 @@ from covey.app.model.worker import State
 
 
 def next_step(session: Session) -> str:
-    project = session.project
+    return (
+        session.prompt
+        or _while_correcting(session)
+        or _while_tracking(session)
+        or _at_rest(session)
+    )
+
+
+def _while_tracking(session: Session) -> str:
     if session.state is State.SETTLING:
         return "Settling identities over the whole video…"
     if session.state is State.TRACKING:
         if session.follows:
             return "Tracking. Change parameters as it runs, or scrub back to look."
         return "Tracking goes on. Press L to watch it live again."
-    if not session.has_example:
+    return ""
+
+
+def _at_rest(session: Session) -> str:
+    project = session.project
+    if not (session.has_example or len(session.spans)):
         return "Drag a box round one animal that is clear of the others. Any frame will do."
     if session.awaits_preview and session.insight is None:
         return "Looking for animals like your examples…"
@@ -27,9 +40,22 @@ def next_step(session: Session) -> str:
             f"{len(session.detections)} found. Box any that were missed, or click a wrong one and "
             "press X. Then press Track."
         )
-    if project.next_frame < project.frames.stop:
+    if session.has_example and project.next_frame < project.frames.stop:
         return f"Tracked up to frame {project.next_frame}. Press Track to carry on."
-    return "Play to check. To mend a swap, click one animal, Shift-click the other and press S."
+    if count := len(session.doubts):
+        return f"{count} moment{'s' * (count > 1)} may be wrong. Press N to review the first."
+    return "Play to check, or make a spot check to measure how good the tracks are. Then export."
+
+
+def _while_correcting(session: Session) -> str:
+    if session.pursued:
+        return "Following the box both ways. Esc stops it, and keeps what it has."
+    if frames := session.chosen_frames:
+        return (
+            f"Frames {frames[0]} to {frames[-1]} are chosen for the next correction. Move or draw "
+            "a box to track it again over them. Esc lets go."
+        )
+    return session.moment.about.question if session.moment else ""
 
 
 def progress(session: Session) -> tuple[int, str]:

@@ -3,38 +3,43 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from covey.app.model.frame_reader import FrameReader
+from covey.app.model.overlays import Overlays
 from covey.app.model.worker import State, Worker
 from covey.core.boxes import Box
 from covey.core.errors import CoveyError
 from covey.core.project import Example, Project
+from covey.core.project.edits import Naming
+from covey.core.review import Doubt
+from covey.core.review.passed_over import why_passed_over
+from covey.core.review.spot_check import Sample
 from covey.core.settings import Settings
 from covey.core.tracking.results import FrameResult
 
 LIVE_REFRESH_MS = 50
 TRACKS_REFRESH_MS = 500
-TRAIL_S = 2.0
+MOST_TRAIL_FRAMES = 600
+SHORTEST_LOOP_S = 2.0
 
 Pick = int | Example | Box
 """Something that can be selected: an animal, an example, or a detection that has no track."""
 
 
 @dataclass(frozen=True)
-class Overlays:
-    """What is drawn besides the boxes."""
+class Moment:
+    """Some frames, and the animals or the place on them, that a question is `about`."""
 
-    trails: bool = True
-    scores: bool = False
-    response: bool = False
-    graph: bool = False
-
-    @property
-    def need_trackers(self) -> bool:
-        return self.response or self.graph
+    start: int
+    stop: int
+    animals: tuple[int, ...]
+    about: Doubt | Sample
+    box: Box | None = None
 
 
 class Session(QObject):
@@ -43,6 +48,9 @@ class Session(QObject):
     view_changed = Signal()
     """The frame, its boxes, the selection or the overlays."""
     tracks_changed = Signal()
+    marks_changed = Signal()
+    """The doubts or the chosen frames."""
+    moment_changed = Signal()
     settings_changed = Signal()
     state_changed = Signal()
     reported = Signal(str)
@@ -57,6 +65,7 @@ class Session(QObject):
         self.project, self.fps = project, video.pace_fps
         self.frame = self.wanted_frame = 0
         self.picture = np.zeros((*project.size_wh[::-1], 3), np.uint8)
+        self.has_picture = False
         self.rows = self.trails = project.rows(0, 0)
         self.spans = project.spans()
         self.insight: FrameResult | None = None
@@ -66,6 +75,16 @@ class Session(QObject):
         """Whether settings or examples have changed since this tracked frame came on show."""
         self.method_summary = ""
         self.selection: list[Pick] = []
+        self.chosen_frames: range | None = None
+        self.doubts: list[Doubt] = []
+        self.moment: Moment | None = None
+        self.loop = range(project.frame_count)
+        """The frames that play. Those of a moment play over and over."""
+        self.pursued: list[tuple[int, Box]] = []
+        """The boxes that are still being followed, each with its frame."""
+        self.names = project.names
+        self.prompt = ""
+        """What a tool in use asks for, which the banner shows before any other advice."""
         self.overlays = Overlays()
         self.state, self.follows = State.IDLE, False
 
@@ -76,6 +95,7 @@ class Session(QObject):
         self.worker.previewed.connect(self._show_preview)
         self.worker.preview_failed.connect(self._preview_failed)
         self.worker.failed.connect(self.failed)
+        self.worker.examined.connect(self.noticed)
         self._player = self._timer(round(1000 / min(self.fps, 60)), self._advance)
         self._live = self._timer(LIVE_REFRESH_MS, self._show_live_frame)
         self._lanes = self._timer(TRACKS_REFRESH_MS, self._read_tracks)
@@ -130,6 +150,10 @@ class Session(QObject):
         boxes = self.insight.rows["box"] if tracked else self.insight.detections.boxes
         return [Box(*box) for box in boxes.tolist()]
 
+    def title_of(self, animal: int) -> str:
+        naming = self.names.get(animal, Naming())
+        return "  ·  ".join(filter(None, (f"Animal {animal}", naming.name, naming.label)))
+
     def box_of(self, pick: Pick) -> Box | None:
         """Where something is on the frame on show."""
         if isinstance(pick, int):
@@ -141,6 +165,8 @@ class Session(QObject):
         self.follows = False
         self.wanted_frame = int(np.clip(frame, 0, self.project.frame_count - 1))
         self._reader.request(self.wanted_frame)
+        if self.wanted_frame not in self.loop:
+            self.end_moment()
 
     def step(self, frames: int) -> None:
         self.play(False)
@@ -150,8 +176,7 @@ class Session(QObject):
         if playing == self.is_playing:
             return
         if playing:
-            at_end = self.frame == self.project.frame_count - 1
-            self.seek(0 if at_end else self.frame)
+            self.seek(self.loop[0] if self.wanted_frame == self.loop[-1] else self.wanted_frame)
             self._player.start()
         else:
             self._player.stop()
@@ -164,21 +189,69 @@ class Session(QObject):
         self.follows = follows and self.state is State.TRACKING
         self.state_changed.emit()
 
+    def hold_still(self) -> None:
+        self.play(False)
+        self.follow(False)
+
+    def show_moment(self, moment: Moment) -> None:
+        """Go there, and loop it if it is more than a frame."""
+        self.hold_still()
+        length = moment.stop - moment.start
+        is_padded = isinstance(moment.about, Doubt)  # a sample is judged on just its own frames
+        extra = is_padded * max(round(SHORTEST_LOOP_S * self.fps) - length, 0) // 2
+        self.loop = range(
+            max(moment.start - extra, 0), min(moment.stop + extra, self.project.frame_count)
+        )
+        self.moment = moment
+        self.choose_frames(None)
+        self.moment_changed.emit()
+        self.seek(self.loop[0])
+        self.play(len(self.loop) > 1)
+
+    def end_moment(self) -> None:
+        if self.moment:
+            self.moment, self.loop = None, range(self.project.frame_count)
+            self.play(False)
+            self.moment_changed.emit()
+            self.view_changed.emit()
+
+    def choose_frames(self, frames: range | None) -> None:
+        self.chosen_frames = frames
+        self.marks_changed.emit()
+        self.state_changed.emit()
+
+    def show_doubts(self, doubts: list[Doubt]) -> None:
+        self.doubts = doubts
+        self.marks_changed.emit()
+        self.state_changed.emit()
+
+    def show_pursued(self, boxes: list[tuple[int, Box]]) -> None:
+        self.pursued = boxes
+        self.view_changed.emit()
+
     def select(self, picks: list[Pick]) -> None:
         self.selection = picks[-2:]
         self.view_changed.emit()
 
-    def show_overlay(self, name: str, shown: bool) -> None:
-        self.overlays = replace(self.overlays, **{name: shown})
+    def show_overlay(self, name: str, value: Any) -> None:
+        self.overlays = replace(self.overlays, **{name: value})
         self.worker.explains = self.overlays.need_trackers
         self._ask_for_preview()
-        self.view_changed.emit()
+        self._read_frame_rows()
 
     def change_settings(self, settings: Settings) -> None:
         if settings != self.project.settings:
             self.project.settings = settings
             self.settings_changed.emit()
             self.try_out()
+
+    def ask_why_passed_over(self, point_xy: tuple[float, float]) -> None:
+        why = partial(why_passed_over, self.project, self.frame, point_xy)
+        if self.has_example and not self.is_busy:
+            self.noticed.emit("Looking at why there is no box here…")
+            self.worker.examine(self.frame, self.picture, why)
+        else:
+            self.noticed.emit(why(self.insight.candidates if self.insight else None))
 
     def try_out(self) -> None:
         """Show what changed settings or examples make of this frame."""
@@ -194,6 +267,8 @@ class Session(QObject):
         self._read_frame_rows()
 
     def track(self, again_from: int | None = None) -> None:
+        self.end_moment()
+        self.show_doubts([])
         self.worker.track(again_from)
         self.reported.emit(self.method_summary)
         self._set_state(State.TRACKING)
@@ -230,10 +305,14 @@ class Session(QObject):
         self.state_changed.emit()
 
     def _advance(self) -> None:
-        if self.frame == self.project.frame_count - 1:
+        if self.frame != self.wanted_frame:
+            return
+        if self.frame < self.loop[-1]:
+            self.seek(min(self.frame + max(round(self.fps / 60), 1), self.loop[-1]))
+        elif self.moment:
+            self.seek(self.loop[0])
+        else:
             self.play(False)
-        elif self.frame == self.wanted_frame:
-            self.seek(self.frame + max(round(self.fps / 60), 1))
 
     def _show_read_frame(self, frame: int, picture: np.ndarray) -> None:
         if not (self.is_closed or self.follows):
@@ -255,10 +334,12 @@ class Session(QObject):
             ]
             self.trying_out = False
         self.frame, self.picture, self.insight = frame, picture, insight
+        self.has_picture = True
         self._read_frame_rows()
 
     def _read_frame_rows(self) -> None:
-        first = self.frame - min(round(TRAIL_S * self.fps), 100)
+        trail_s = self.overlays.trail_s * self.overlays.trails
+        first = self.frame - min(round(trail_s * self.fps), MOST_TRAIL_FRAMES)
         with self.project.database.lock:
             rows, stored_until = self.project.rows(first, self.frame + 1), self.project.next_frame
         if self.state is State.TRACKING and self.frame >= stored_until:
@@ -272,7 +353,7 @@ class Session(QObject):
         self.view_changed.emit()
 
     def _read_tracks(self) -> None:
-        self.spans = self.project.spans()
+        self.spans, self.names = self.project.spans(), self.project.names
         self.tracks_changed.emit()
 
     def _ask_for_preview(self) -> None:

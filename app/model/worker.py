@@ -12,6 +12,7 @@ import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from covey.app.errors import explain
+from covey.core.detection.candidates import Candidates
 from covey.core.project import Project
 from covey.core.tracking.engine import Engine
 from covey.core.tracking.results import FrameResult
@@ -34,6 +35,7 @@ class Worker(QObject):
     state_changed = Signal(State)
     previewed = Signal(object, str)
     preview_failed = Signal(str)
+    examined = Signal(str)
     failed = Signal(str)
 
     def __init__(self, project: Project, get_network: Callable[[], None]) -> None:
@@ -53,12 +55,16 @@ class Worker(QObject):
         self._previews_asked += 1
         self._thread.submit(self._preview, frame, self._previews_asked)
 
+    def examine(self, frame: int, picture: np.ndarray, say: Callable[[Candidates], str]) -> None:
+        """Put all that the detector scores on a frame into words."""
+        self._thread.submit(self._examine, frame, picture, say)
+
     def track(self, again_from: int | None = None) -> None:
         self._previews_asked += 1
         self._halt.clear()
         self._recent.clear()
         self.latest = None
-        self._thread.submit(self._track, again_from)
+        self._thread.submit(self._guarded, lambda: self._run(again_from))
 
     def halt(self, then: State) -> None:
         """End a run after the present frame: `PAUSED` leaves it so, `IDLE` settles identities."""
@@ -99,8 +105,12 @@ class Worker(QObject):
         except Exception as error:
             self.preview_failed.emit(explain(error))
 
-    def _track(self, again_from: int | None) -> None:
-        self._guarded(lambda: self._run(again_from))
+    def _examine(self, frame: int, picture: np.ndarray, say: Callable[[Candidates], str]) -> None:
+        try:
+            found = self._opened().method().detect(frame, picture, self._project.settings)
+            self.examined.emit(say(found.candidates))
+        except Exception as error:
+            self.examined.emit(explain(error))
 
     def _guarded(self, job: Callable[[], State]) -> None:
         try:

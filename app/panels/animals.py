@@ -1,23 +1,21 @@
 """The lists of animals and of examples."""
 
-import cv2
 import numpy as np
 from PySide6.QtCore import QSignalBlocker, QSize, Qt
-from PySide6.QtGui import QAction, QColor, QIcon, QImage, QPainter, QPen, QPixmap
+from PySide6.QtGui import QAction, QIcon
 from PySide6.QtWidgets import (
-    QHBoxLayout,
     QLabel,
     QListWidget,
     QListWidgetItem,
-    QToolButton,
     QVBoxLayout,
     QWidget,
 )
 
 from covey.app.model.session import Session
+from covey.app.panels.buttons import button_grid
 from covey.app.panels.parameter_row import ParameterRow
 from covey.app.view import colours
-from covey.core.boxes import Box
+from covey.app.view.thumbnails import cut_out, framed
 from covey.core.project import Example
 
 THUMBNAIL_PX = 36
@@ -44,17 +42,10 @@ class AnimalsPanel(QWidget):
         self.examples.setMaximumHeight(84)
         self.examples.itemClicked.connect(self._go_to_example)
 
-        buttons = QHBoxLayout()
-        for action in corrections:
-            button = QToolButton(
-                toolButtonStyle=Qt.ToolButtonStyle.ToolButtonTextUnderIcon, autoRaise=True
-            )
-            button.setDefaultAction(action)
-            buttons.addWidget(button)
         layout = QVBoxLayout(self)
         for widget in (self.count, self._summary, self.animals):
             layout.addWidget(widget)
-        layout.addLayout(buttons)
+        layout.addLayout(button_grid(corrections, columns=4, flat=True))
         layout.addWidget(QLabel("Your examples"))
         layout.addWidget(self.examples)
         session.tracks_changed.connect(self._list)
@@ -74,12 +65,12 @@ class AnimalsPanel(QWidget):
             ):
                 if animal not in self._items:
                     self._items[animal] = QListWidgetItem(
-                        _thumbnail(None, None, colours.animal_colour(animal)), ""
+                        QIcon(framed(None, colours.animal_colour(animal), THUMBNAIL_PX)), ""
                     )
                     self._items[animal].setData(ANIMAL, animal)
                     self.animals.insertItem(row, self._items[animal])
                 self._items[animal].setText(
-                    f"Animal {animal}  ·  {count:,} frame{'s' * (count > 1)}"
+                    f"{self._session.title_of(animal)}  ·  {count:,} frame{'s' * (count > 1)}"
                 )
         self._summary.setText(
             project.summary(spans) if len(spans) else "Animals appear here once tracked."
@@ -96,11 +87,10 @@ class AnimalsPanel(QWidget):
     def _follow_view(self) -> None:
         session = self._session
         for animal in set(session.rows["animal"].tolist()) & self._items.keys() - self._pictured:
-            if session.picture.any():
-                colour = colours.animal_colour(animal)
-                self._items[animal].setIcon(
-                    _thumbnail(session.picture, session.box_of(animal), colour)
-                )
+            if session.has_picture and (box := session.box_of(animal)):
+                patch = cut_out(session.picture, box, THUMBNAIL_PX)
+                icon = QIcon(framed(patch, colours.animal_colour(animal), THUMBNAIL_PX))
+                self._items[animal].setIcon(icon)
                 self._pictured.add(animal)
         if {item.data(ANIMAL) for item in self.animals.selectedItems()} != set(
             session.selected_animals
@@ -124,22 +114,3 @@ class AnimalsPanel(QWidget):
         example = self._examples[self.examples.row(item)]
         self._session.select([example])
         self._session.seek(example.frame)
-
-
-def _thumbnail(picture: np.ndarray | None, box: Box | None, colour: QColor) -> QIcon:
-    side = 2 * THUMBNAIL_PX
-    pixmap = QPixmap(side, side)
-    pixmap.fill(colour.darker(150))
-    with QPainter(pixmap) as painter:
-        if picture is not None and box:
-            reach = int(1.2 * max(box.w, box.h)) + 1
-            patch = cv2.getRectSubPix(
-                picture, (reach, reach), (box.x + box.w / 2, box.y + box.h / 2)
-            )
-            patch = cv2.resize(patch, (side, side), interpolation=cv2.INTER_AREA)
-            painter.drawImage(
-                0, 0, QImage(patch.data, side, side, 3 * side, QImage.Format.Format_RGB888)
-            )
-        painter.setPen(QPen(colour, 8))
-        painter.drawRect(pixmap.rect())
-    return QIcon(pixmap)

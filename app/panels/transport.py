@@ -28,7 +28,16 @@ class Transport(QToolBar):
         )
         for widget in (QLabel("  Frame "), self.frame, self._time):
             self.addWidget(widget)
-        self.addActions([commands.follow, commands.zoom_out, commands.zoom_in, commands.fit])
+        self.addActions(
+            [
+                commands.follow,
+                commands.centred,
+                commands.display,
+                commands.zoom_out,
+                commands.zoom_in,
+                commands.fit,
+            ]
+        )
         session.view_changed.connect(self._show)
 
     def _show(self) -> None:

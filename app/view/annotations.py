@@ -1,20 +1,19 @@
-"""Painting boxes, trails and the engine's evidence over the video, at the screen's own scale."""
+"""What is painted over the video: boxes, trails and the engine's evidence."""
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF, QTransform
+from PySide6.QtCore import QRectF
+from PySide6.QtGui import QPainter
 
+from covey.app.model.overlays import Labels
 from covey.app.model.session import Session
 from covey.app.view import colours
-from covey.core.boxes import Box, centres_xy
+from covey.app.view.pen import DASHED, Pen
+from covey.core.boxes import Box
 from covey.core.project import Origin
-from covey.core.tracking.results import TrackerView
 
-MOST_SCORES_DRAWN = 1500
-MOST_SCORES_WRITTEN = 60
-TRAIL_STAGES = 3
-SOLID, DASHED, DOTTED = Qt.PenStyle.SolidLine, Qt.PenStyle.DashLine, Qt.PenStyle.DotLine
+FAINT = 0.4
+LONGEST_LABEL = 24
 
 
 class Annotations(pg.GraphicsObject):
@@ -30,15 +29,18 @@ class Annotations(pg.GraphicsObject):
         return QRectF(-width, -height, 3 * width, 3 * height)
 
     def paint(self, painter: QPainter, *_: object) -> None:
-        session, pen = self._session, _Pen(painter)
+        session, pen = self._session, Pen(painter)
         if session.overlays.scores and session.insight:
             pen.scores(session.insight.candidates.boxes, session.insight.candidates.scores)
+        # While a question is asked, the animals that it is not about stand back.
+        moment = session.moment
+        asked = moment and (moment.animals or moment.box)
+        foremost = {*moment.animals, *session.selected_animals} if moment and asked else None
         if session.overlays.trails:
-            for animal in session.rows["animal"].tolist():
-                pen.trail(
-                    session.trails[session.trails["animal"] == animal],
-                    colours.animal_colour(animal),
-                )
+            self._paint_trails(pen, foremost)
+        outlined = [box for frame, box in session.pursued if frame == session.frame]
+        for box in filter(None, (*outlined, moment.box if moment else None)):
+            pen.box(box, colours.EXAMPLE, 2.5, DASHED)
         for box in session.detections:
             pen.box(box, colours.DETECTION, 3 if box in session.selection else 1.5, DASHED)
         for example in session.project.examples:
@@ -48,8 +50,12 @@ class Annotations(pg.GraphicsObject):
                 pen.label(
                     place, "example" if example.is_animal else "not an animal", colour, below=True
                 )
-        for row in session.rows:
-            pen.animal(row, int(row["animal"]) in session.selected_animals)
+        selected = session.selected_animals
+        for row in session.rows[pen.reaches(session.rows["box"])]:
+            animal = int(row["animal"])
+            painter.setOpacity(1 if foremost is None or animal in foremost else FAINT)
+            pen.animal(row, animal in selected, self._label(row))
+        painter.setOpacity(1)
         trackers = session.insight.trackers if session.insight else {}
         for animal in session.selected_animals:
             if animal in trackers:
@@ -57,104 +63,20 @@ class Annotations(pg.GraphicsObject):
         if self.rubber_band:
             pen.box(self.rubber_band, colours.EXAMPLE, 2)
 
+    def _paint_trails(self, pen: Pen, foremost: set[int] | None) -> None:
+        session = self._session
+        rows = session.trails[["frame", "animal", "centroid"]]
+        rows = rows[np.argsort(rows["animal"], kind="stable")]
+        animals, firsts = np.unique(rows["animal"], return_index=True)
+        for animal, own in zip(animals.tolist(), np.split(rows, firsts[1:]), strict=False):
+            if own["frame"][-1] == session.frame and (foremost is None or animal in foremost):
+                pen.trail(own, colours.animal_colour(animal))
 
-class _Pen:
-    """Draws in video coordinates with lines and letters of a fixed size."""
-
-    def __init__(self, painter: QPainter) -> None:
-        self._painter, self._to_screen = painter, painter.transform()
-        painter.setTransform(QTransform())
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        font = painter.font()
-        font.setBold(True)
-        font.setPixelSize(11)
-        painter.setFont(font)
-
-    def _points(self, points_xy: np.ndarray) -> list[QPointF]:
-        t = self._to_screen
-        return [
-            QPointF(x, y) for x, y in (points_xy * (t.m11(), t.m22()) + (t.dx(), t.dy())).tolist()
-        ]
-
-    def box(self, box: Box, colour: QColor, width: float, style: Qt.PenStyle = SOLID) -> QRectF:
-        place = self._to_screen.mapRect(QRectF(*box)).adjusted(-1, -1, 1, 1)
-        self._painter.setBrush(Qt.BrushStyle.NoBrush)
-        for pen in (QPen(colours.HALO, width + 1.5), QPen(colour, width, style)):
-            self._painter.setPen(pen)
-            self._painter.drawRect(place)
-        return place
-
-    def label(self, place: QRectF, text: str, colour: QColor, below: bool = False) -> None:
-        if place.bottom() < 0:
-            return
-        chip = QRectF(0, 0, self._painter.fontMetrics().horizontalAdvance(text) + 6, 13)
-        chip.moveTopLeft(
-            QPointF(place.left() - 1, place.bottom() if below else max(place.top() - 13, 0))
-        )
-        self._painter.fillRect(chip, colour)
-        self._painter.setPen(Qt.GlobalColor.black)
-        self._painter.drawText(chip, Qt.AlignmentFlag.AlignCenter, text)
-
-    def animal(self, row: np.void, selected: bool) -> None:
-        colour = colours.animal_colour(int(row["animal"]))
-        style = DOTTED if row["origin"] == Origin.INTERPOLATED else SOLID
-        place = self.box(Box(*row["box"]), colour, 3 if selected else 1.5, style)
-        if np.isfinite(row["heading"]) and max(place.width(), place.height()) > 24:
-            angle = np.radians(row["heading"])
-            ahead = row["centroid"] + row["box"][2:].max() / 3 * np.array(
-                [np.cos(angle), np.sin(angle)]
-            )
-            self._painter.setPen(QPen(colour, 1.5))
-            self._painter.drawLine(*self._points(np.array([row["centroid"], ahead])))
-        self.label(
-            place, f"{row['animal']}{' drawn' * (int(row['origin']) == Origin.DRAWN)}", colour
-        )
-
-    def trail(self, rows: np.ndarray, colour: QColor) -> None:
-        """The latest unbroken stretch of an animal's path, fading with age."""
-        breaks = np.flatnonzero(np.diff(rows["frame"]) > 1)
-        points = self._points(rows["centroid"][breaks[-1] + 1 if len(breaks) else 0 :])
-        ends = np.linspace(0, len(points) - 1, TRAIL_STAGES + 1).astype(int)
-        for stage in range(TRAIL_STAGES):
-            faded = QColor(colour)
-            faded.setAlphaF((stage + 1) / TRAIL_STAGES * 0.9)
-            self._painter.setPen(QPen(faded, 1.6))
-            self._painter.drawPolyline(QPolygonF(points[ends[stage] : ends[stage + 1] + 1]))
-
-    def scores(self, boxes: np.ndarray, scores: np.ndarray) -> None:
-        best = np.argsort(scores)[-MOST_SCORES_DRAWN:]
-        few = len(best) <= MOST_SCORES_WRITTEN
-        self._dots(centres_xy(boxes[best]), scores[best], 4 if few else 2.2)
-        for box, score in zip(boxes, scores, strict=True) if few else ():
-            colour = QColor(*colours.score_colours(np.array([score]))[0].tolist())
-            self.label(
-                self._to_screen.mapRect(QRectF(*box)),
-                f"{score:+.2f}",
-                colour.lighter(125),
-                below=True,
-            )
-
-    def tracker(self, view: TrackerView, response: bool, graph: bool) -> None:
-        if graph:
-            points = self._points(view.points_xy)
-            for first, second in np.argwhere(np.triu(view.adjacency) > 0.02).tolist():
-                weight = float(view.adjacency[first, second])
-                self._painter.setPen(QPen(QColor(0, 255, 200, int(30 + 170 * weight)), 0.8))
-                self._painter.drawLine(QLineF(points[first], points[second]))
-            self._dots(view.points_xy, view.labels, 2)
-        if response:
-            order = np.argsort(view.responses)
-            shown = order[view.labels[order] <= 0]
-            self._dots(
-                view.points_xy[shown],
-                view.responses[shown] / max(np.abs(view.responses).max(), 0.2),
-                2.8,
-            )
-
-    def _dots(self, points_xy: np.ndarray, scores: np.ndarray, radius: float) -> None:
-        self._painter.setPen(QPen(colours.HALO, 0.6))
-        for point, rgb in zip(
-            self._points(points_xy), colours.score_colours(scores).tolist(), strict=True
-        ):
-            self._painter.setBrush(QColor(*rgb))
-            self._painter.drawEllipse(point, radius, radius)
+    def _label(self, row: np.void) -> str:
+        labels, naming = self._session.overlays.labels, self._session.names.get(int(row["animal"]))
+        if labels is not Labels.NAMES:
+            return str(row["animal"]) * (labels is Labels.NUMBERS)
+        is_drawn = row["origin"] == Origin.DRAWN
+        state = "hidden" if row["hidden"] else "drawn" if is_drawn else "✓" * bool(row["verified"])
+        name = naming.name[:LONGEST_LABEL] if naming else ""
+        return " ".join(filter(None, (str(row["animal"]), name, state)))

@@ -7,6 +7,8 @@ from PySide6.QtGui import QColor
 
 GOLDEN_TURN = 0.381966
 EXAMPLE, DENIED, DETECTION = QColor("#ffd23f"), QColor("#ff5a5f"), QColor("#19f0ff")
+DOUBT, VERIFIED, HANDMADE = QColor("#e5002b"), QColor("#00853e"), QColor("#30343b")
+UNBOXED = QColor("#b8b8b8")
 HALO = QColor(0, 0, 0, 150)
 BACKDROP = QColor("#1b1d20")
 # Blue to orange, which the common kinds of colour blindness can tell apart.
@@ -22,3 +24,9 @@ def score_colours(scores: np.ndarray) -> np.ndarray:
     """RGB for scores from -1 to 1."""
     channels = [np.interp(scores, (-1, 0, 1), ramp) for ramp in _LOW_TO_HIGH.T]
     return np.column_stack(channels).astype(int)
+
+
+def tone_curve(brightness: float, contrast: float) -> np.ndarray:
+    """A table of 256 levels. Both run from -1 to 1; brightness lifts shadows and clips nothing."""
+    levels = np.linspace(0, 1, 256) ** 3.0**-brightness
+    return (255 * (0.5 + (levels - 0.5) * 4.0**contrast)).clip(0, 255).round().astype(np.uint8)

@@ -4,20 +4,23 @@ from collections.abc import Sequence
 from enum import Enum, auto
 from typing import Any
 
+import cv2
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QPoint, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QPainter
 
-from covey.app.model.editor import Editor
+from covey.app.model.corrector import Corrector
 from covey.app.model.session import Pick, Session
 from covey.app.view import colours
 from covey.app.view.annotations import Annotations
 from covey.core.boxes import Box
+from covey.core.review.sightings import scene_of
 
 CLICK_REACH_PX = 6
 SMALLEST_DRAG_PX = 4
 CLOSEST_ZOOM_PX = 24
+CLOSE_BODIES = 6
 LEFT, RIGHT = Qt.MouseButton.LeftButton, Qt.MouseButton.RightButton
 
 
@@ -35,24 +38,26 @@ class VideoView(pg.GraphicsView):
     menu_requested = Signal(QPoint)
     box_added = Signal()
 
-    def __init__(self, session: Session, editor: Editor) -> None:
+    def __init__(self, session: Session, corrector: Corrector) -> None:
         super().__init__(background=colours.BACKDROP)
-        self._session, self._editor = session, editor
+        self._session, self._corrector = session, corrector
         self.tool = Tool.SELECT
         self.canvas = _Canvas(self)
         self.setCentralItem(self.canvas)
         self._image, self._annotations = _Picture(axisOrder="row-major"), Annotations(session)
         self._handles = _Handles()
-        self._handles.sigRegionChangeStarted.connect(self._hold_still)
+        self._handles.sigRegionChangeStarted.connect(session.hold_still)
         self._handles.sigRegionChangeFinished.connect(self._box_dragged)
         for item in (self._image, self._annotations, self._handles):
             self.canvas.addItem(item, ignoreBounds=True)
         self._shown: np.ndarray | None = None
-        self._fitted = True
+        self._tones, self._fitted = (0.0, 0.0), True
+        self._annotations.setZValue(5)  # above the regions' outlines
         self.canvas.sigRangeChangedManually.connect(self._leave_fit)
         self.setAcceptDrops(False)  # so that dropped files reach the window
         self.setAccessibleName("Video")
         session.view_changed.connect(self._refresh)
+        session.moment_changed.connect(self._zoom_to_moment)
 
     def set_tool(self, tool: Tool) -> None:
         self.tool = tool
@@ -74,6 +79,20 @@ class VideoView(pg.GraphicsView):
         wanted.moveCenter(QRectF(*boxes[0]).center() if boxes else shown.center())
         self.canvas.setRange(wanted, padding=0)
 
+    def keep_centred(self, centred: bool) -> None:
+        """Move with the selected animal, from close by."""
+        session = self._session
+        session.show_overlay("centred", centred)
+        box = session.box_of(session.selection[0]) if session.selection else None
+        if centred and box:
+            shown = self.canvas.viewRect()
+            self.zoom(max(min(shown.width(), shown.height()) / (CLOSE_BODIES * max(box[2:])), 1))
+
+    @property
+    def centre_xy(self) -> tuple[float, float]:
+        centre = self.canvas.viewRect().center()
+        return centre.x(), centre.y()
+
     def to_widget(self, x: float, y: float) -> QPoint:
         """Where a point of the video is in the viewport."""
         return self.mapFromScene(self.canvas.mapViewToScene(QPointF(x, y)))
@@ -88,53 +107,78 @@ class VideoView(pg.GraphicsView):
 
     def _refresh(self) -> None:
         session = self._session
-        if session.picture is not self._shown:
-            self._shown = session.picture
-            self._image.setImage(session.picture, autoLevels=False, levels=None)
+        moved_on = session.picture is not self._shown
+        self._show_picture()
         alone = len(session.selection) == 1 and session.selected_animals
         box = session.box_of(session.selection[0]) if alone else None
+        if box and moved_on and session.overlays.centred and not self._fitted:
+            self._centre_on(box)
         editable = self.tool is Tool.SELECT and not (session.follows or session.is_playing)
         if not self._handles.isMoving:
             self._handles.show_on(box if editable else None)
         self._annotations.update()
 
-    def _hold_still(self) -> None:
-        self._session.play(False)
-        self._session.follow(False)
+    def _show_picture(self) -> None:
+        session = self._session
+        tones = session.overlays.brightness, session.overlays.contrast
+        if session.picture is not self._shown or tones != self._tones:
+            self._shown, self._tones = session.picture, tones
+            picture = (
+                cv2.LUT(self._shown, colours.tone_curve(*tones)) if any(tones) else self._shown
+            )
+            self._image.setImage(picture, autoLevels=False, levels=None)
+
+    def _centre_on(self, box: Box) -> None:
+        shown = self.canvas.viewRect()
+        shown.moveCenter(QRectF(*box).center())
+        self.canvas.setRange(shown, padding=0)
+
+    def _zoom_to_moment(self) -> None:
+        if moment := self._session.moment:
+            project = self._session.project
+            scene = scene_of(project, moment.animals, moment.start, moment.stop, moment.box)
+            self._fitted = False
+            self.canvas.setRange(QRectF(*scene), padding=0)
+        else:
+            self.fit()
 
     def _box_dragged(self) -> None:
         box = Box(*self._handles.pos(), *self._handles.size())
         for animal in self._session.selected_animals:
             if not np.allclose(box, self._session.box_of(animal) or box):
-                self._editor.place_box(animal, box)
+                self._corrector.move_box(animal, box)
 
     def drag_box(self, corner: QPointF, other: QPointF, finished: bool) -> None:
-        self._hold_still()
+        self._session.hold_still()
         drawn = QRectF(corner, other).normalized()
         box = Box(drawn.x(), drawn.y(), drawn.width(), drawn.height())
         self._annotations.rubber_band = None if finished else box
         self._annotations.update()
         if finished and max(box[2:]) > SMALLEST_DRAG_PX * self.canvas.viewPixelSize()[0]:
             if self.tool is Tool.EXAMPLE:
-                self._editor.add_example(box)
+                self._corrector.add_example(box)
             else:
-                self._editor.add_box(box)
+                self._corrector.add_box(box)
                 self.box_added.emit()
 
     def click(self, point: QPointF, adding: bool) -> None:
         session, pick = self._session, self._pick_at(point)
-        if pick is None:
+        if pick is None and not session.selection:
+            if QRectF(0, 0, *session.project.size_wh).contains(point):
+                session.hold_still()
+                session.ask_why_passed_over((point.x(), point.y()))
+        elif pick is None:
             session.select(session.selection if adding else [])
         else:
             others = [p for p in session.selection if p != pick] if adding else []
             session.select([*others, pick])
 
     def context_click(self, point: QPointF, on_screen: QPoint) -> None:
-        self._hold_still()
+        self._session.hold_still()
         pick = self._pick_at(point)
-        if pick not in self._session.selection:
-            self.click(point, adding=False)
         if pick is not None:
+            if pick not in self._session.selection:
+                self._session.select([pick])
             self.menu_requested.emit(on_screen)
 
     def _pick_at(self, point: QPointF) -> Pick | None:

@@ -37,7 +37,7 @@ class CorrelationFilter:
         centre, size = centres_xy(self._box) + self._velocity_xy, self._box[2:]
         response = self._respond(_spectra(picture, boxes_around(centre, size))) * _NEARBY
         row, column = np.unravel_index(response.argmax(), response.shape)
-        cells = _peak(response[row], int(column)), _peak(response[:, column], int(row))
+        cells = np.array([_peak(response[row], int(column)), _peak(response[:, column], int(row))])
         found = boxes_around(centre + cells * size * CONTEXT / CELLS, size)
         return found, float(response.max() / self._first_peak)
 
@@ -58,7 +58,8 @@ def _spectra(picture: np.ndarray, box: np.ndarray) -> np.ndarray:
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     patch = cv2.warpAffine(picture, to_picture, (side, side), None, flags, cv2.BORDER_REPLICATE)
     colours = cv2.cvtColor(patch, cv2.COLOR_RGB2YCrCb).astype(np.float32) / 255
-    strength, angle = cv2.cartToPolar(*(cv2.Sobel(colours[..., 0], -1, n, 1 - n) for n in (1, 0)))
+    across, down = (cv2.Sobel(colours[..., 0], -1, n, 1 - n) for n in (1, 0))
+    strength, angle = cv2.cartToPolar(across, down)
     turns = np.linspace(0, 2 * np.pi, ORIENTATIONS, endpoint=False, dtype=np.float32)
     edges = strength * np.maximum(np.cos(2 * angle - turns[:, None, None]), 0) ** 2
     cells = np.array([_pooled(channel) for channel in edges])

@@ -12,7 +12,7 @@ MOST_READ_BACK = 60
 
 
 class Film:
-    """Remembers recent pictures, since one correction tends to follow another on the same frames."""
+    """Remembers recent pictures, since corrections tend to cluster on the same frames."""
 
     def __init__(self, video: Video) -> None:
         self._video = video

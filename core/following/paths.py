@@ -15,6 +15,7 @@ from covey.core.tracking.tracker import Method, Numbering
 PULL_IOU, PULL = 0.5, 0.05  # a tracked box on the same animal checks drift, and lends its size
 FAINT_MATCH, LOST_S = 0.25, 0.4
 IN_PICTURE = 0.35
+LINE_WEIGHT, TOLERATED_DRIFT_BODIES = 0.05, 0.3
 
 RowsAt = Callable[[int], np.ndarray]
 
@@ -32,7 +33,7 @@ class ByCorrelation:
 
     def __init__(self, project: Project, film: Film) -> None:
         self._film, self._size_wh = film, project.size_wh
-        self._patience = max(LOST_S * project.footage.fps, 3)
+        self._patience = max(LOST_S * project.footage.pace_fps, 3)
         self._factor = 0
 
     def __call__(self, first: np.ndarray, frames: range, rows_at: RowsAt) -> Iterator[np.ndarray]:
@@ -114,12 +115,8 @@ def between_keyframes(ends: np.ndarray, forwards: np.ndarray, backwards: np.ndar
         boxes = np.concatenate([boxes, coast])
         drift = end - boxes[-1]
         strayed = np.linalg.norm((centres_xy(end) - centres_xy(boxes[-1])) / end[2:])
-        weight = (1 - share) ** WEIGHT_POWER / (
-            1 + (share * (strayed + (len(coast) > 0)) / TOLERATED_DRIFT) ** 2
-        )
-        total = total + (weight * (boxes + share**DRIFT_POWER * drift))[order]
+        doubt = share * (strayed + (len(coast) > 0)) / TOLERATED_DRIFT_BODIES
+        weight = (1 - share) / (1 + doubt**2)
+        total = total + (weight * (boxes + share * drift))[order]
         weights = weights + weight[order]
     return (total / weights)[1:-1]
-
-
-LINE_WEIGHT, TOLERATED_DRIFT, WEIGHT_POWER, DRIFT_POWER = 0.05, 0.3, 1, 1

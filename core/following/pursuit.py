@@ -10,7 +10,7 @@ from covey.core.boxes import Box, centres_xy, iou
 from covey.core.following.paths import Path, between_keyframes
 from covey.core.project import Origin, Project
 from covey.core.project.actions.boxes import inside
-from covey.core.project.actions.checks import checked_box, checked_identity
+from covey.core.project.actions.checks import checked_box, checked_identity, checked_runs
 from covey.core.project.actions.identities import merge_into
 from covey.core.project.draft import Draft
 from covey.core.project.edits import Action, State
@@ -18,7 +18,7 @@ from covey.core.project.rows import END, NO_ROWS, between, interpolated, make_ro
 from covey.core.video.source import check_frame
 
 FURTHEST_S = 60.0
-MEETING_IOU, MEETING_S = 0.6, 0.4  # to coincide with a track so well, for so long, is to meet it
+MEETING_IOU, MEETING_S = 0.45, 0.4  # to coincide with a track so well, for so long, is to meet it
 REJOIN_IOU = 0.7
 
 
@@ -32,7 +32,8 @@ class _Side:
 class Pursuit:
     """One box, followed both ways until it meets a track or a person's box, or is lost.
 
-    Make it, `run` it on any thread, and then do its `action`. `frames` limits how far it goes.
+    Make it, `run` it on any thread, and then do its `action`. With no `box` it sets out from the
+    animal's own. `frames` limits how far it goes.
     """
 
     def __init__(
@@ -40,17 +41,22 @@ class Pursuit:
         project: Project,
         frame: int,
         animal: int | None,
-        box: Box,
+        box: Box | None,
         frames: range | None = None,
     ) -> None:
         check_frame(frame, project.frame_count)
         self._project, self._draft, self.frame = project, project.draft(), frame
         self.animal = checked_identity(self._draft, animal)
-        box = checked_box(box, project.size_wh)
-        self._key = make_rows(frame, self.animal, box, Origin.DRAWN)
+        if box is None:
+            checked_runs(self._draft, self.animal, frame, frame + 1)
+            self._key = self._draft.track(self.animal, frame, frame + 1)
+        else:
+            box = checked_box(box, project.size_wh)
+            self._key = make_rows(frame, self.animal, box, Origin.DRAWN)
+        self.box = Box(*self._key["box"][0].tolist())
         # Given a range, all of it is tracked again, even where the old boxes seem right.
         self._rejoins = frames is None
-        reach = int(FURTHEST_S * project.footage.fps) + 1
+        reach = int(FURTHEST_S * project.footage.pace_fps) + 1
         frames = range(frame - reach, frame + reach) if frames is None else frames
         away = self._draft.overlay.marks[State.OUT_OF_VIEW].runs_of(self.animal)
         walls = [0, project.frame_count, frames.start, frames.stop, *project.camera.cuts()]
@@ -60,7 +66,7 @@ class Pursuit:
             min(wall for wall in walls if wall > frame),
         )
         self._rows_at = lru_cache(None)(lambda number: self._draft.rows(number, number + 1))
-        self._sides: dict[int, _Side] = {}
+        self._sides = dict.fromkeys((1, -1), _Side(NO_ROWS))
 
     def run(self, paths: list[Path], go_on: Callable[[int], bool] = lambda _: True) -> None:
         """Use the first of `paths` that gets anywhere. `go_on` is told of each frame reached."""
@@ -96,7 +102,7 @@ class Pursuit:
 
     @property
     def _meeting_frames(self) -> int:
-        return max(round(MEETING_S * self._project.footage.fps), 3)
+        return max(round(MEETING_S * self._project.footage.pace_fps), 3)
 
     def _onwards(self, path: Path, frames: range, go_on: Callable[[int], bool]) -> _Side:
         # An animal that is elsewhere on the drawn frame can only be crossing the path.
@@ -115,7 +121,10 @@ class Pursuit:
                 near = None
             last, streak = near, streak + 1 if near == last else 1
             if near and streak >= self._meeting_frames:
-                return _Side(np.concatenate(rows[: len(rows) - streak]), near)
+                there = self._rows_at(int(rows[-streak]["frame"][0]))
+                key = there[there["animal"] == near]
+                key["animal"] = self.animal
+                return _Side(self._to_keyframe(path, key, frames.step, go_on).rows, near)
             if not go_on(int(row["frame"][0])):
                 break
         return _Side(np.concatenate(rows))
@@ -123,8 +132,11 @@ class Pursuit:
     def _to_keyframe(
         self, path: Path, key: np.ndarray, step: int, go_on: Callable[[int], bool]
     ) -> _Side:
+        """Follow from both ends, so that the boxes run into each without a jump."""
         ends = np.concatenate([self._key, key][::step])
         first, last = ends["frame"].tolist()
+        if last - first == 1:
+            return _Side(NO_ROWS, self.animal)
         both = []
         for start, frames in (
             (ends[:1], range(first + 1, last + 1)),

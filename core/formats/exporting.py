@@ -11,6 +11,8 @@ from covey.core.formats import cells, coco, cvat, dlc, film, mot, slp, table, vi
 from covey.core.formats.destination import staged
 from covey.core.formats.selection import Selection, create_text
 from covey.core.project import Project
+from covey.core.review.listing import write_review
+from covey.core.review.report import write_report
 from covey.core.study.summary import write_summary
 
 VERIFIED, IMAGES, BIN = "only_verified", "images", "bin_s"
@@ -55,6 +57,9 @@ FORMATS = {
     "csv": Format("Table of positions (CSV)", "For Excel, R or Python", ".csv", table.write),
     "summary": Format.text("Measures of each animal", "Distance, speed and zones", ".csv",
                            write_summary, "bin_s"),
+    "report": Format.text("Quality report", "One page, with a methods paragraph", ".html",
+                          write_report),
+    "review": Format.text("List of doubts", "The moments that may be wrong", ".csv", write_review),
     "video": Format("Video with boxes and trails", "To watch or to show", ".mp4", film.write),
     "dlc": Format("DeepLabCut table", "Centroids, for pose analysis tools", ".csv", dlc.write),
     "via": Format("VIA tracks", "Boxes, for the movement package", ".csv", via.write),

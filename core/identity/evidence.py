@@ -37,6 +37,8 @@ class Evidence:
         self._encounter_table = np.array([e[:3] for e in self.encounters], np.int64).reshape(-1, 3)
         self.ends = self._ends(project)
         sizes = [max(e.box[2:]) for e in project.examples if e.is_animal]
+        fence = fence_of(project)
+        homes = fence.nearest(self.first_rows["centroid"]).tolist() if fence else []
         stage = Stage(
             range(self.spans[:, 2].min(), next_frame),
             fps,
@@ -44,7 +46,8 @@ class Evidence:
             float(np.median(sizes or self.first_rows["box"][:, 2:].max(1))),
             cuts=tuple(project.camera.cuts()),
             outdoors=project.camera.is_recorded,
-            fence=fence_of(project),
+            fence=fence,
+            arenas=dict(zip(self.first_rows["fragment"].tolist(), homes, strict=False)),
         )
         given = project.settings.animals
         census = Census(given, closed=True) if given else take_census(self.spans, self.ends, stage)

@@ -2,7 +2,8 @@
 
 import math
 from bisect import bisect_right
-from dataclasses import dataclass
+from collections import defaultdict
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -69,6 +70,8 @@ class Stage:
     fixed_until: int = 0
     outdoors: bool = False
     fence: Fence | None = None
+    arenas: dict[int, int] = field(default_factory=dict)
+    """By fragment, if there is a fence. A fragment starts inside its arena, and stays there."""
 
     def at_edge(self, points_xy: np.ndarray) -> np.ndarray:
         margin = np.minimum(points_xy, np.array(self.size_wh) - points_xy).min(-1)
@@ -88,11 +91,7 @@ class Links:
         )
         self._first_frame = dict(zip(self._fragment[::-1], self._start[::-1], strict=True))
         self._last_frame = dict(zip(self._fragment, self._stop, strict=True))
-        # A fragment starts inside its arena, and stays there.
-        self._arena = {
-            fragment: int(stage.fence.nearest(places[0])) if stage.fence else 0
-            for fragment, places in ends.items()
-        }
+        self._arena = defaultdict(int, stage.arenas)
         self._crossings = {
             (e.frame, *pair): DOUBT_SCALE * min(e.doubt, MOST_DOUBT) / 2
             for e in encounters

@@ -25,11 +25,13 @@ class TrackedBoxes:
 
     def rows(self, start: int, stop: int) -> np.ndarray:
         """In time order."""
-        with self._database.lock:
-            rows, (keys, animals) = self._read(start, stop), self._names
-        named = np.searchsorted(keys, keys_of(rows["fragment"], rows["frame"]), "right") - 1
-        rows["animal"] = animals[named]
+        rows = self._named(start, stop)
         return rows if rows["animal"].all() else rows[rows["animal"] > 0]
+
+    def dropped_rows(self, frame: int) -> np.ndarray:
+        """Those that the whole-video pass took for false alarms."""
+        rows = self._named(frame, frame + 1)
+        return rows[rows["animal"] == 0]
 
     def spans(self) -> np.ndarray:
         """Columns ``fragment, animal, start, stop``. It is the same array until they change."""
@@ -120,6 +122,13 @@ class TrackedBoxes:
     def forget_cached(self, names: bool = True) -> None:
         for name in ["_spans", *["_names"] * names]:
             vars(self).pop(name, None)
+
+    def _named(self, start: int, stop: int) -> np.ndarray:
+        with self._database.lock:
+            rows, (keys, animals) = self._read(start, stop), self._names
+        named = np.searchsorted(keys, keys_of(rows["fragment"], rows["frame"]), "right") - 1
+        rows["animal"] = animals[named]
+        return rows
 
     def _read(self, start: int, stop: int) -> np.ndarray:
         return self._select("frame >= ? AND frame < ?", int(start), int(stop))

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.special import expit
 
+from covey.core.boxes import iou
+from covey.core.project.cover import Cover
 from covey.core.project.edits import State
 from covey.core.review.doubt import Doubt, Kind
 from covey.core.review.situation import Situation
@@ -18,8 +20,9 @@ USUAL_STAKE_S = 2.0
 USUAL_JUMPS = 3  # where animals jump more often than this each, only the longest are odd
 
 
-def break_doubts(now: Situation) -> Iterator[Doubt]:
-    runs, alternatives = now.runs.tolist(), _alternatives(now)
+def break_doubts(now: Situation, suspects: set[int]) -> Iterator[Doubt]:
+    """`suspects` may be no animals at all, so nobody is taken to be one of them."""
+    runs, alternatives = now.runs.tolist(), _alternatives(now, suspects)
     starts = {now.stage.frames.start, *now.stage.cuts}
     stops = {now.stage.frames.stop, *now.stage.cuts}
     slack = START_S * now.fps
@@ -42,11 +45,28 @@ def jump_doubts(now: Situation) -> Iterator[Doubt]:
     is_habit = len(frames) >= USUAL_JUMPS * now.evidence.census.animals
     odd = lengths > (3 * np.median(lengths) if len(frames) and is_habit else 0)
     odd &= now.presence.holds(animals, frames) & ~now.settled.holds(animals, frames)
-    for frame, animal in np.column_stack([frames, animals])[odd].tolist():
-        stake = now.shorter_side(animal, frame)
-        yield Doubt(
-            Kind.JUMP, *now.around(frame - 1, frame + 1), frame, (animal,), JUMP_CHANCE, stake
-        )
+    jumps = np.column_stack([frames, animals])[odd]
+    jumpers = Cover.of(np.column_stack([jumps[:, 1], jumps[:, 0], jumps[:, 0] + 1]))
+    crowded = np.bincount(jumps[:, 0]) > 1
+    paired = set()
+    for frame, animal in jumps.tolist():
+        if (frame, animal) not in paired:
+            other = _jumped_from(now, jumpers, frame, animal) if crowded[frame] else None
+            paired.add((frame, other))
+            both = (animal, other) if other else (animal,)
+            stake = sum(now.shorter_side(one, frame) for one in both)
+            chance = 1 - (1 - JUMP_CHANCE) ** len(both) ** 2
+            yield Doubt(
+                Kind.JUMP, *now.around(frame - 1, frame + 1), frame, both, chance, stake, other
+            )
+
+
+def _jumped_from(now: Situation, jumpers: Cover, frame: int, animal: int) -> int | None:
+    """Another animal that jumped at once, from the place where this one lands."""
+    before, landed = now.project.rows_at(frame - 1), now.row(animal, frame)
+    before = before[jumpers.holds(before["animal"], frame) & (before["animal"] != animal)]
+    overlap = iou(landed["box"] if landed is not None else [], before["box"]).ravel()
+    return int(before["animal"][overlap.argmax()]) if overlap.any() else None
 
 
 def _arrival(
@@ -74,6 +94,7 @@ def _arrival(
         chance,
         max(round(stake), 1),
         other=other or None,
+        last_seen=None if left is None else left - 1,
     )
 
 
@@ -97,11 +118,11 @@ def _can_be_door(now: Situation, animal: int, frame: int) -> bool:
     return not now.stage.closed and bool(room.min() < EDGE_BODIES * now.stage.body_px)
 
 
-def _alternatives(now: Situation) -> dict[tuple[int, int], tuple[int, float]]:
+def _alternatives(now: Situation, suspects: set[int]) -> dict[tuple[int, int], tuple[int, float]]:
     """By frame and animal, the likeliest other identity that was free then, and its chance."""
     frames, animals, others = now.calls.T
     free = ~now.presence.holds(others, frames) & ~now.presence.holds(animals, (frames - 1).clip(0))
-    free &= (others == 0) | np.isin(others, now.runs[:, 0])
+    free &= (others == 0) | np.isin(others, np.setdiff1d(now.runs[:, 0], list(suspects)))
     order = np.flatnonzero(free)[np.argsort(-now.margins[free])]
     chances = expit(-now.margins[order] / LOOKS_TEMPERATURE).tolist()
     calls = now.calls[order].tolist()

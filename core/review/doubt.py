@@ -39,6 +39,25 @@ class Doubt:
     """Who the first animal would be from `frame` on, if not itself."""
     box: Box | None = None
     """The place on `frame` of something that has no track."""
+    last_seen: int | None = None
+    """Of a gap: the animal's last frame before it."""
+
+    def is_like(self, other: "Doubt") -> bool:
+        """Whether it is the same question, though edits elsewhere have changed its figures."""
+        return (self.kind, self.frame) == (other.kind, other.frame) and (
+            self.animals[:1] == other.animals[:1]
+        )
+
+    @property
+    def lead(self) -> tuple[int, int | None, Box | None, range | None] | None:
+        """The frame, animal, box and range of a pursuit into where boxes are missing."""
+        if self.box:
+            return self.frame, None, self.box, None
+        if self.last_seen is not None:
+            return self.last_seen, self.animals[0], None, range(self.last_seen, self.frame + 1)
+        if self.kind in (Kind.BIRTH, Kind.DEATH):
+            return self.frame, self.animals[0], None, None
+        return None
 
     @property
     def weight(self) -> float:
@@ -46,16 +65,33 @@ class Doubt:
         return self.chance * self.frames_at_stake
 
     @property
+    def title(self) -> str:
+        who = ", ".join(
+            map(str, sorted(self.animals) if self.kind is Kind.IDENTITY else self.animals[:1])
+        )
+        return {
+            Kind.IDENTITY: f"{who} may have swapped",
+            Kind.GAP: f"Gap in {who}",
+            Kind.JUMP: f"{who} jumps",
+            Kind.BIRTH: f"{who} appears",
+            Kind.DEATH: f"{who} vanishes",
+            Kind.COUNT: "Wrong count",
+            Kind.FALSE_TRACK: f"{who} may be no animal",
+            Kind.MISSED: "Perhaps a missed animal",
+        }[self.kind]
+
+    @property
     def question(self) -> str:
         first, *rest = self.animals or (0,)
         listed = ", ".join(map(str, sorted(self.animals)[:-1]))
-        or_other = f", or is it {self.other}" if self.other else ""
+        if_other = f" If it is really {self.other}, press S." * bool(self.other)
         return {
             Kind.IDENTITY: f"Did {listed} and {max([first, *rest])} keep their identities?",
-            Kind.GAP: f"Is {first} the same animal after its gap{or_other}?",
-            Kind.JUMP: f"Is {first} the same animal after its jump?",
-            Kind.BIRTH: f"Is {first} a new animal here{or_other}?",
-            Kind.DEATH: f"Does {first} really go out of sight here?",
+            Kind.GAP: f"Is {first} the same animal after its gap?{if_other} G fills the gap.",
+            Kind.JUMP: f"Is {first} the same animal after its jump?{if_other}",
+            Kind.BIRTH: f"Does {first} only come into sight here?"
+            + (if_other or " If it was there before, press G."),
+            Kind.DEATH: f"Does {first} go out of sight here? If it is still there, press G.",
             Kind.COUNT: "The number of boxes is off. Does every animal here have just one?",
             Kind.FALSE_TRACK: f"Is {first} an animal?",
             Kind.MISSED: "Is the dashed box an animal that was missed?",

@@ -82,7 +82,13 @@ def count_doubts(now: Situation, explained: set[int]) -> Iterator[Doubt]:
     if not now.stage.closed:
         return
     frames = now.stage.frames
-    excess = now.counts[frames.start : frames.stop] - now.evidence.census.animals
+    counts = now.counts[frames.start : frames.stop]
+    excess = counts - (now.project.settings.animals or np.bincount(counts).argmax())
+    animal, begins, ends = now.runs.T
+    explained = explained | {
+        *begins[now.answered.holds(animal, begins)].tolist(),
+        *ends[now.answered.holds(animal, ends - 1)].tolist(),
+    } - {frames.start, frames.stop}
     edges = np.flatnonzero(np.diff(excess, prepend=0, append=0)) + frames.start
     for start, stop in zip(edges.tolist(), edges[1:].tolist(), strict=False):
         off, frame = int(excess[start - frames.start]), (start + stop) // 2

@@ -49,7 +49,7 @@ class Review:
         now = Situation(self._project, ground.evidence, ground.scan, ground.calls)
         false = list(headcount.false_track_doubts(now))
         suspects = {doubt.animals[0] for doubt in false}
-        ends = list(breaks.break_doubts(now))
+        ends = list(breaks.break_doubts(now, suspects))
         explained = {doubt.frame + (doubt.kind is Kind.DEATH) for doubt in ends}
         doubts = [
             *contact_doubts(now),
@@ -69,7 +69,7 @@ class Review:
         `chosen` says which animals are meant, and `frame` where they swapped, if not the likeliest.
         """
         project, animals = self._project, chosen or doubt.animals
-        if answer is Answer.NOT_AN_ANIMAL or (answer is Answer.SAME and doubt.box):
+        if answer is Answer.NOT_AN_ANIMAL:
             return self._denial(doubt, animals)
         draft = project.draft()
         if answer is Answer.SAME:
@@ -85,7 +85,9 @@ class Review:
         is_new = second is None
         second = draft.new_animal() if second is None else second
         draft.exchange(frame, first, second)
-        _vouch(draft, doubt, (first, second) if doubt.kind is Kind.IDENTITY else (second,))
+        _vouch(
+            draft, doubt, (first, second) if doubt.kind in (Kind.IDENTITY, Kind.JUMP) else (second,)
+        )
         ground = self._ground()
         more = ground.calls.infer(draft, [first, second]) if ground else 0
         label = f"Answer: {first} is {'a new animal, ' * is_new}{second} from frame {frame} on"
@@ -103,7 +105,7 @@ class Review:
         if not len(spans):
             return None
         if self._groundwork is None or self._groundwork.evidence.tracked_spans is not spans:
-            fps = project.footage.fps
+            fps = project.footage.pace_fps
             evidence = Evidence(project, fps)
             missed = headcount.lingering_near_misses(project.clues.near_misses(), fps)
             self._groundwork = _Groundwork(evidence, Scan.of(project), Calls(evidence), missed)

@@ -39,7 +39,7 @@ class Scan:
 
     @classmethod
     def of(cls, project: Project) -> "Scan":
-        fps, size = project.footage.fps, project.tracked.last_fragment() + 1
+        fps, size = project.footage.pace_fps, project.tracked.last_fragment() + 1
         contacts, jumps = [np.empty(0, CONTACT)], [np.empty((0, 3))]
         sums, counts = np.zeros(size), np.zeros(size)
         for start in range(0, project.frame_count, CHUNK_FRAMES):

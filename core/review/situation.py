@@ -39,7 +39,7 @@ class Situation:
         return max(start - self.lead_frames, stop - MOST_FRAMES, 0), stop
 
     def shorter_side(self, animal: int, frame: int) -> int:
-        """The fewer of an animal's boxes before a frame and from it on: what a switch there costs."""
+        """What a switch costs: the fewer of an animal's boxes before a frame and from it on."""
         keys = [animal << 32, animal << 32 | frame, (animal + 1) << 32]
         first, middle, last = self._run_keys.searchsorted(keys).tolist()
         overhang = max(self.runs[middle - 1, 2] - frame, 0) if middle > first else 0

@@ -2,7 +2,7 @@ import shutil
 import threading
 
 import pytest
-from PySide6.QtCore import QSettings, Qt
+from PySide6.QtCore import QPoint, QSettings, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QDialogButtonBox, QFileDialog, QLineEdit
 
@@ -101,8 +101,8 @@ class User:
 
     def scrub_to(self, frame):
         timeline = self.workspace.timeline
-        place = timeline.rect().center()
-        place.setX(round(timeline.x_of(frame + 0.5)))
+        place = QPoint(0, 8)
+        place.setX(round(float(timeline.axis.x_of(frame + 0.5))))
         QTest.mouseClick(timeline, LEFT, PLAIN, place)
         self.wait(lambda: self.session.frame == frame)
 

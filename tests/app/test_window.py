@@ -57,6 +57,7 @@ def test_open_draw_track_fix_export_and_reopen(user, video, drawn, scene, tmp_pa
 def test_move_resize_add_delete_and_reassign(ready):
     user, session = ready, ready.session
     user.track_to_the_end()
+    user.window.commands.neighbours.trigger()
     user.scrub_to(5)
     original = session.project.rows()
     x, y, w, h = box = session.box_of(3)
@@ -242,3 +243,26 @@ def test_a_retrack_can_be_undone(ready):
     assert ready.session.project.rows().tobytes() != before
     ready.press("Ctrl+Z")
     assert ready.session.project.rows().tobytes() == before
+
+
+def test_a_click_on_an_animal_without_a_box_says_why(ready):
+    session = ready.session
+    box = max(session.detections, key=lambda box: box.y)
+    session.change_settings(Settings(threshold=2))
+    ready.wait(lambda: len(session.detections) == 1)
+    ready.click(box)
+    ready.wait(lambda: "Strictness asks for 2.00" in ready.workspace.banner.text())
+
+
+def test_corrections_work_while_tracking_runs(ready, gate):
+    session = ready.session
+    ready.press("T")
+    ready.wait(lambda: session.frame == 39)
+    ready.scrub_to(5)
+    ready.press("I")
+    ready.draw((20, 20, 30, 30))
+    ready.wait(lambda: not session.pursued)
+    gate.set()
+    ready.wait(lambda: session.state is State.IDLE)
+    rows = session.project.rows_at(5)
+    np.testing.assert_allclose(rows["box"][rows["verified"]], [(20, 20, 30, 30)], atol=1)

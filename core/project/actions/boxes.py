@@ -86,6 +86,13 @@ def mark_out_of_view(project: Project, animal: int, start: int, stop: int) -> Ac
     return draft.action(f"Mark {animal} as out of view {frames_in_words(start, stop)}", start)
 
 
+def until_back(project: Project, animal: int, frame: int) -> range:
+    """From a frame, or the start of the gap that it is in, until an animal's boxes next begin."""
+    runs = checked_runs(project.draft(), animal)
+    start = min(frame, max(runs[runs[:, 0] <= frame, 1], default=0))
+    return range(start, min(runs[runs[:, 0] > frame, 0], default=project.frame_count))
+
+
 def inside(boxes: np.ndarray, size_wh: tuple[int, int]) -> np.ndarray:
     return np.maximum(clip_boxes(boxes, size_wh), (0, 0, 1, 1))
 

@@ -1,0 +1,22 @@
+"""Buttons for commands."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QGridLayout, QSizePolicy, QToolButton
+
+
+def button_grid(actions: Sequence[QAction], columns: int, flat: bool = False) -> QGridLayout:
+    """Flat ones have the words under the icon."""
+    grid, style = QGridLayout(), Qt.ToolButtonStyle
+    grid.setSpacing(0 if flat else 4)
+    for index, action in enumerate(actions):
+        button = QToolButton(autoRaise=flat)
+        button.setToolButtonStyle(
+            style.ToolButtonTextUnderIcon if flat else style.ToolButtonTextBesideIcon
+        )
+        button.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+        button.setDefaultAction(action)
+        grid.addWidget(button, *divmod(index, columns))
+    return grid

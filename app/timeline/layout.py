@@ -1,0 +1,49 @@
+"""Where frames and animals lie on the timeline."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+GUTTER_PX, MARGIN_PX, RULER_PX = 34, 8, 26
+TALLEST_LANE_PX = 16
+
+
+@dataclass(frozen=True)
+class Axis:
+    """The frames from `start` up to `stop`, across a widget of some width."""
+
+    start: float
+    stop: float
+    width_px: int
+
+    @property
+    def frame_px(self) -> float:
+        return max(self.width_px - GUTTER_PX - MARGIN_PX, 1) / (self.stop - self.start)
+
+    def x_of(self, frames: ArrayLike) -> np.ndarray:
+        return GUTTER_PX + (np.asarray(frames) - self.start) * self.frame_px
+
+    def frame_at(self, x: float) -> float:
+        return self.start + (x - GUTTER_PX) / self.frame_px
+
+
+@dataclass(frozen=True)
+class Lanes:
+    """`edges` holds the top of each animal's lane, and then the bottom of the last."""
+
+    animals: np.ndarray
+    edges: np.ndarray
+
+    @classmethod
+    def fitted(cls, animals: np.ndarray, selected: list[int], height_px: int) -> "Lanes":
+        """However many there are, the selected animals' lanes are tall enough to read."""
+        is_selected = np.isin(animals, selected)
+        room = height_px - RULER_PX - 2 - TALLEST_LANE_PX * is_selected.sum()
+        usual = np.clip(room / max((~is_selected).sum(), 1), 0, TALLEST_LANE_PX)
+        heights = np.where(is_selected, TALLEST_LANE_PX, usual)
+        return cls(animals, RULER_PX + 1 + np.append(0, heights.cumsum()))
+
+    def animal_at(self, y: float) -> int | None:
+        lane = np.searchsorted(self.edges, y, "right") - 1
+        return int(self.animals[lane]) if 0 <= lane < len(self.animals) else None

@@ -1,0 +1,133 @@
+"""Drawing over the video at the screen's own scale."""
+
+import numpy as np
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF, QTransform
+
+from covey.app.view import colours
+from covey.core.boxes import Box, centres_xy, shared_area
+from covey.core.project import Origin
+from covey.core.tracking.results import TrackerView
+
+MOST_SCORES_DRAWN = 1500
+MOST_SCORES_WRITTEN = 60
+TRAIL_STAGES, MOST_TRAIL_POINTS = 3, 40
+CORNER_PX = 6
+SOLID, DASHED, DOTTED = Qt.PenStyle.SolidLine, Qt.PenStyle.DashLine, Qt.PenStyle.DotLine
+
+
+class Pen:
+    """Draws in video coordinates with lines and letters of a fixed size."""
+
+    def __init__(self, painter: QPainter) -> None:
+        self._painter, self._to_screen = painter, painter.transform()
+        painter.setTransform(QTransform())
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        font = painter.font()
+        font.setBold(True)
+        font.setPixelSize(11)
+        painter.setFont(font)
+
+    def reaches(self, boxes: np.ndarray) -> np.ndarray:
+        """Which of some boxes are on the screen."""
+        shown = self._to_screen.inverted()[0].mapRect(QRectF(self._painter.viewport()))
+        return shared_area((shown.x(), shown.y(), shown.width(), shown.height()), boxes)[0] > 0
+
+    def _points(self, points_xy: np.ndarray) -> list[QPointF]:
+        t = self._to_screen
+        return [
+            QPointF(x, y) for x, y in (points_xy * (t.m11(), t.m22()) + (t.dx(), t.dy())).tolist()
+        ]
+
+    def box(self, box: Box, colour: QColor, width: float, style: Qt.PenStyle = SOLID) -> QRectF:
+        place = self._to_screen.mapRect(QRectF(*box)).adjusted(-1, -1, 1, 1)
+        self._painter.setBrush(Qt.BrushStyle.NoBrush)
+        for pen in (QPen(colours.HALO, width + 1.5), QPen(colour, width, style)):
+            self._painter.setPen(pen)
+            self._painter.drawRect(place)
+        return place
+
+    def label(self, place: QRectF, text: str, colour: QColor, below: bool = False) -> None:
+        if place.bottom() < 0:
+            return
+        chip = QRectF(0, 0, self._painter.fontMetrics().horizontalAdvance(text) + 6, 13)
+        chip.moveTopLeft(
+            QPointF(place.left() - 1, place.bottom() if below else max(place.top() - 13, 0))
+        )
+        self._painter.fillRect(chip, colour)
+        self._painter.setPen(Qt.GlobalColor.black)
+        self._painter.drawText(chip, Qt.AlignmentFlag.AlignCenter, text)
+
+    def animal(self, row: np.void, selected: bool, label: str) -> None:
+        colour = colours.animal_colour(int(row["animal"]))
+        style = DOTTED if row["origin"] == Origin.INTERPOLATED else SOLID
+        place = self.box(Box(*row["box"]), colour, 3 if selected else 1.5, style)
+        if np.isfinite(row["heading"]) and max(place.width(), place.height()) > 24:
+            angle = np.radians(row["heading"])
+            ahead = row["centroid"] + row["box"][2:].max() / 3 * np.array(
+                [np.cos(angle), np.sin(angle)]
+            )
+            self._painter.setPen(QPen(colour, 1.5))
+            self._painter.drawLine(*self._points(np.array([row["centroid"], ahead])))
+        if row["origin"] == Origin.DRAWN:
+            for corner in (
+                place.topLeft(),
+                place.topRight(),
+                place.bottomLeft(),
+                place.bottomRight(),
+            ):
+                square = QRectF(0, 0, CORNER_PX, CORNER_PX)
+                square.moveCenter(corner)
+                self._painter.fillRect(square, colour)
+        if label:
+            self.label(place, label, colour)
+
+    def trail(self, rows: np.ndarray, colour: QColor) -> None:
+        """The latest unbroken stretch of an animal's path, fading with age."""
+        breaks = np.flatnonzero(np.diff(rows["frame"]) > 1)
+        path = rows["centroid"][breaks[-1] + 1 if len(breaks) else 0 :]
+        points = self._points(path[:: -(len(path) // MOST_TRAIL_POINTS + 1)][::-1])
+        ends = np.linspace(0, len(points) - 1, TRAIL_STAGES + 1).astype(int)
+        for stage in range(TRAIL_STAGES):
+            faded = QColor(colour)
+            faded.setAlphaF((stage + 1) / TRAIL_STAGES * 0.9)
+            self._painter.setPen(QPen(faded, 1.6))
+            self._painter.drawPolyline(QPolygonF(points[ends[stage] : ends[stage + 1] + 1]))
+
+    def scores(self, boxes: np.ndarray, scores: np.ndarray) -> None:
+        best = np.argsort(scores)[-MOST_SCORES_DRAWN:]
+        few = len(best) <= MOST_SCORES_WRITTEN
+        self._dots(centres_xy(boxes[best]), scores[best], 4 if few else 2.2)
+        for box, score in zip(boxes, scores, strict=True) if few else ():
+            colour = QColor(*colours.score_colours(np.array([score]))[0].tolist())
+            self.label(
+                self._to_screen.mapRect(QRectF(*box)),
+                f"{score:+.2f}",
+                colour.lighter(125),
+                below=True,
+            )
+
+    def tracker(self, view: TrackerView, response: bool, graph: bool) -> None:
+        if graph:
+            points = self._points(view.points_xy)
+            for first, second in np.argwhere(np.triu(view.adjacency) > 0.02).tolist():
+                weight = float(view.adjacency[first, second])
+                self._painter.setPen(QPen(QColor(0, 255, 200, int(30 + 170 * weight)), 0.8))
+                self._painter.drawLine(QLineF(points[first], points[second]))
+            self._dots(view.points_xy, view.labels, 2)
+        if response:
+            order = np.argsort(view.responses)
+            shown = order[view.labels[order] <= 0]
+            self._dots(
+                view.points_xy[shown],
+                view.responses[shown] / max(np.abs(view.responses).max(), 0.2),
+                2.8,
+            )
+
+    def _dots(self, points_xy: np.ndarray, scores: np.ndarray, radius: float) -> None:
+        self._painter.setPen(QPen(colours.HALO, 0.6))
+        for point, rgb in zip(
+            self._points(points_xy), colours.score_colours(scores).tolist(), strict=True
+        ):
+            self._painter.setBrush(QColor(*rgb))
+            self._painter.drawEllipse(point, radius, radius)
