@@ -10,6 +10,7 @@ compared with tracking some of them one at a time, on one core, in a process tha
 import argparse
 import csv
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -79,20 +80,27 @@ def carry_over(clip, facts, seeds, variants, scratch):
 
 
 def one_at_a_time_s(pieces, boxes, scratch):
-    """The seconds that a piece takes on one core."""
+    """The seconds that a piece takes on one core: by the clock, and of CPU time."""
     me, times = psutil.Process(), []
-    cores = me.cpu_affinity()
-    subprocess.run(["taskset", "-apc", str(cores[0]), str(me.pid)], check=True, capture_output=True)
-    for number, (piece, box) in enumerate(
-        [*zip(pieces, boxes, strict=True), (pieces[0], boxes[0])]
-    ):
-        begun = time.monotonic()
+    all_cores, jobs = me.cpu_affinity(), list(zip(pieces, boxes, strict=True))
+    cv2.setNumThreads(1)
+    keep_to(me, all_cores[:1])
+    for number, (piece, box) in enumerate([jobs[0], *jobs]):
+        begun = np.array([time.monotonic(), time.process_time()])
         with api.set_up(piece, [box], project=scratch / f"single-{number}.covey") as project:
             api.track(project)
-        times.append(time.monotonic() - begun)
-    all_cores = ",".join(map(str, cores))
-    subprocess.run(["taskset", "-apc", all_cores, str(me.pid)], check=True, capture_output=True)
-    return np.mean(times[1:])
+        times.append([time.monotonic(), time.process_time()] - begun)
+    keep_to(me, all_cores)
+    return np.mean(times[1:], axis=0)
+
+
+def keep_to(process, cores):
+    for thread in process.threads():
+        os.sched_setaffinity(thread.id, cores)
+
+
+def children_cpu_s():
+    return os.times().children_user + os.times().children_system
 
 
 def many(clip, facts, count, scratch):
@@ -103,27 +111,29 @@ def many(clip, facts, count, scratch):
         for start in starts
     ]
     boxes = [(0, truth["box"][truth["frame"] == start][0]) for start in starts]
-    single_s = one_at_a_time_s(pieces, boxes, scratch)
+    single_s, single_cpu_s = one_at_a_time_s(pieces, boxes, scratch)
 
     (scratch / "videos").mkdir()
     for number in range(count):
         shutil.copy(pieces[number % PIECES], scratch / "videos" / f"{number}.mp4")
     out, memory_mb = scratch / "out", {}
     words = ["batch", scratch / "videos", "--like", scratch / "single-0.covey", "--out", out]
-    begun = time.monotonic()
+    begun, cpu_before_s = time.monotonic(), children_cpu_s()
     process = psutil.Popen([*COVEY, *words], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     while process.poll() is None:
         with suppress(psutil.Error):
             now = sum(each.memory_info().rss for each in [process, *process.children(True)]) / 2**20
             fifth = min(5 * len(list(out.glob(".batch/*.rows"))) // count, 4)
             memory_mb[fifth] = max(memory_mb.get(fifth, 0), now)
-        time.sleep(0.25)
+        time.sleep(0.5)
     batch_s, cores = time.monotonic() - begun, len(psutil.Process().cpu_affinity())
     with (out / "summary.csv").open() as file:
         videos = {row["video"] for row in csv.DictReader(file)}
     single_fps, batch_fps = PIECE_FRAMES / single_s, count * PIECE_FRAMES / batch_s / cores
     print(f"{len(videos)} videos of {PIECE_FRAMES} frames in {batch_s:.0f} s on {cores} cores")
     print(f"per core: {batch_fps:.0f} fps, {batch_fps / single_fps:.0%} of {single_fps:.0f} alone")
+    by_cpu = count * single_cpu_s / (children_cpu_s() - cpu_before_s)
+    print(f"by CPU time, which other programs disturb less: {by_cpu:.0%}")
     print("peak MB in each fifth of the batch:", *(f"{mb:.0f}" for mb in memory_mb.values()))
 
 
