@@ -263,14 +263,29 @@ def test_a_killed_process_costs_no_video(film, template, tmp_path):
     assert len(read(tmp_path / "summary.csv")) == 5
 
 
-def test_a_cluster_finishes_though_a_worker_is_killed(film, template, tmp_path):
+@pytest.fixture
+def cluster():
+    """A real scheduler on loopback, with no workers yet."""
+    distributed = pytest.importorskip("distributed")
+    quiet = {"dashboard_address": None, "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"}}
+    with distributed.LocalCluster(n_workers=0, host="127.0.0.1", **quiet) as started:
+        yield started
+
+
+def test_a_scheduler_that_goes_away_is_explained(trial, template, tmp_path, cluster, monkeypatch):
+    monkeypatch.setattr("covey.core.study.batch.pools.CONNECT_S", 2)
+    batch, address = Batch([trial], template, tmp_path), cluster.scheduler_address
+    for _ in batch.run(scheduler=address):
+        cluster.close()
+    assert "scheduler" in batch.ranking()[0][1].error
+    with pytest.raises(CoveyError, match="No Dask scheduler answers"):
+        finish([trial], template, tmp_path, scheduler=address)
+
+
+def test_a_cluster_finishes_though_a_worker_is_killed(film, template, tmp_path, cluster):
     distributed = pytest.importorskip("distributed")
     videos = [shutil.copy(film, tmp_path / f"{number}.mp4") for number in range(3)]
-    quiet = {"dashboard_address": None, "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"}}
-    with (
-        distributed.LocalCluster(n_workers=0, host="127.0.0.1", **quiet) as cluster,
-        distributed.Client(cluster, set_as_default=False) as client,
-    ):
+    with distributed.Client(cluster, set_as_default=False) as client:
         command = [sys.executable, "-m", "distributed.cli.dask_worker", cluster.scheduler_address]
         options = ["--host=127.0.0.1", "--nthreads=1", "--no-nanny", "--no-dashboard"]
         options += ["--dashboard-address=127.0.0.1:0", f"--local-directory={tmp_path}"]
