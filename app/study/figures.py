@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QRectF, Qt, Signal
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QImage, QPainter
 from PySide6.QtWidgets import QGraphicsItem, QGraphicsPathItem
 
@@ -130,28 +130,28 @@ class _Trails(pg.GraphicsObject):
 
     def __init__(self, charts: Charts) -> None:
         super().__init__()
-        self._bounds = QRectF(*charts.map_box)
-        self._paths = {
-            animal: pg.arrayToQPath(*trail.xy.T, connect=trail.joined)
-            for animal, trail in charts.trails.items()
-        }
+        self._bounds, self._trails = QRectF(*charts.map_box), charts.trails
         self.setExportMode(False)
 
     def setExportMode(self, export: bool, options: Any = None) -> None:
-        self._width_px = 2 if export else 1
-        modes = QGraphicsItem.CacheMode
+        self._is_exporting, modes = export, QGraphicsItem.CacheMode
         self.setCacheMode(modes.NoCache if export else modes.DeviceCoordinateCache)
 
     def boundingRect(self) -> QRectF:
         return self._bounds
 
     def paint(self, painter: QPainter, *_: object) -> None:
-        for animal, path in self._paths.items():
+        width = 2 if self._is_exporting else 1
+        for animal, trail in self._trails.items():
             colour = animal_colour(animal).darker(135)
-            painter.setPen(pg.mkPen(colour, width=self._width_px))
-            painter.drawPath(path)
-            painter.setPen(pg.mkPen(colour, width=3 * self._width_px))
-            painter.drawPoint(path.currentPosition())  # or one that never moves would not show
+            painter.setPen(pg.mkPen(colour, width=width))
+            if self._is_exporting:  # Qt takes many seconds over a wide path that crosses itself
+                steps = np.hstack([trail.xy[:-1], trail.xy[1:]])[trail.joined[:-1]]
+                painter.drawLines([QLineF(*step) for step in steps.tolist()])
+            else:
+                painter.drawPath(pg.arrayToQPath(*trail.xy.T, connect=trail.joined))
+            painter.setPen(pg.mkPen(colour, width=3 * width))
+            painter.drawPoint(QPointF(*trail.xy[-1].tolist()))  # or a still one would not show
 
 
 class SpeedFigure(Figure):

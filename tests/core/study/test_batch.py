@@ -8,12 +8,14 @@ from dataclasses import replace
 
 import cv2
 import numpy as np
+import pastures
 import pytest
 
 from covey.core import api
 from covey.core.boxes import Box
 from covey.core.errors import CoveyError
 from covey.core.evaluation import evaluate
+from covey.core.network import weights
 from covey.core.project import Project, actions
 from covey.core.study.batch.gathering import videos_among
 from covey.core.study.batch.job import Job
@@ -21,6 +23,7 @@ from covey.core.study.batch.running import Batch
 from covey.core.study.batch.template import Template
 from covey.core.study.layout import Layout, Scale, read_layout, write_layout
 from covey.core.study.regions import Region
+from covey.core.study.summary import MOVING_CAMERA
 from covey.core.video import open_video
 from covey.core.video.writing import write_video
 
@@ -235,6 +238,21 @@ def test_what_was_marked_as_no_animal_is_marked_again(film, drawn, scene, tmp_pa
     assert toy.box == pytest.approx((16, 16, 34, 34), abs=3)
     with open_video(film) as video:
         assert [example.is_animal for example in template.examples_in(video)[0]] == [True]
+
+
+def test_the_network_carries_a_set_up_over_and_the_table_says_that_the_camera_moves(
+    tmp_path, here, no_network, monkeypatch
+):
+    monkeypatch.setattr("covey.core.tracking.probe.Detr", lambda _: pastures.StandIn())
+    weights.graph_path().parent.mkdir()
+    weights.graph_path().touch()
+    for name, frames in (("first", range(30)), ("second", range(30, pastures.FRAMES))):
+        write_video(tmp_path / f"{name}.mp4", map(pastures.picture, frames), pastures.FPS)
+    with api.set_up(tmp_path / "first.mp4", [(0, pastures.boxes_on(0)[0])]) as setup:
+        assert Template.of(setup).uses_network
+        api.track_like(tmp_path / "second.mp4", setup, tmp_path / "out")
+    rows = read(tmp_path / "out" / "summary.csv")
+    assert [(row["missing_share"], row["note"]) for row in rows] == [("0", MOVING_CAMERA)] * 3
 
 
 def test_a_stopped_video_carries_on_from_where_it_was(trial, template, tmp_path, here, monkeypatch):
