@@ -69,7 +69,8 @@ def _draw_trails(
     for animal in shown.tolist():
         own = np.flatnonzero(animals == animal)
         unbroken = own[frames[own] - np.arange(len(own)) == frames[own[-1]] - len(own) + 1]
-        _draw_line(picture, points[unbroken], False, animal_rgb(animal), round(scale))
+        corners = cv2.approxPolyDP(points[unbroken], 2**SUBPIXEL_BITS / 2, closed=False)
+        _draw_line(picture, corners, False, animal_rgb(animal), round(scale))
 
 
 def _draw_box(picture: np.ndarray, row: np.void, scale: float) -> None:
@@ -89,8 +90,9 @@ def _draw_line(
     picture: np.ndarray, points: np.ndarray, closed: bool, colour: tuple[int, ...], width_px: int
 ) -> None:
     """The dark edge keeps a thin line in sight, for video stores colour coarsely."""
-    for ink, width in ((BLACK, min(2 * width_px, width_px + 2)), (colour, width_px)):
-        cv2.polylines(picture, [points], closed, ink, width, cv2.LINE_AA, SUBPIXEL_BITS)
+    edge_px = min(2 * width_px, width_px + 2)
+    cv2.polylines(picture, [points], closed, BLACK, edge_px, cv2.LINE_8, SUBPIXEL_BITS)
+    cv2.polylines(picture, [points], closed, colour, width_px, cv2.LINE_AA, SUBPIXEL_BITS)
 
 
 def _draw_tag(

@@ -44,6 +44,7 @@ def check(program: Path, home: Path) -> None:
         covey("export", "a.covey", "--format", format, "--out", format)
     covey("import", "cvat", "--video", video, "--project", "b.covey")
     covey("batch", video, "--like", "a.covey", "--out", "batch")
+    assert list(data.rglob("kernels/*/*.nbi")), "Compiled code was not kept."
     logs = [log.read_text("utf-8") for log in data.rglob("covey.log")]
     assert not logs, logs
     print("The bundle works.")

@@ -16,7 +16,6 @@ NOT_SHIPPED = {
     "highspy",
     "osqp",
     "pip",
-    "qdldl",
     "scs",
     "setuptools",
 }
