@@ -151,6 +151,7 @@ class JobDialog(QDialog):
         self.resize(self.width(), max(self.height(), self.heightForWidth(self.width())))
 
     def _poll(self) -> None:
+        self.bar.setMaximum(PROGRESS_STEPS if self._share else 0)  # with 0, it shows only life
         self.bar.setValue(round(self._share * PROGRESS_STEPS))
         if not (self._job and self._job.done()):
             return
