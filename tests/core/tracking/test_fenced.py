@@ -9,6 +9,7 @@ from covey.core.detection.candidates import Candidates
 from covey.core.errors import CoveyError
 from covey.core.evaluation import evaluate
 from covey.core.identity.clues import Clues, Encounter, Look, Renaming
+from covey.core.identity.resolution import resolve_identities
 from covey.core.project import ROW, Origin
 from covey.core.project.rows import make_rows
 from covey.core.settings import Settings
@@ -142,6 +143,26 @@ def test_every_method_keeps_to_the_arenas_across_a_pause(
     assert NOWHERE not in arenas[rows["origin"] != Origin.INTERPOLATED]
     homes = set(zip(rows["animal"][arenas >= 0], arenas[arenas >= 0], strict=True))
     assert len(homes) == len(set(rows["animal"])) <= 4
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("animals", [None, 2])
+def test_resolution_keeps_identities_in_their_arenas(project, seed, animals):
+    """Short tracks along a shared wall, whose boxes lean over it."""
+    random, regions = np.random.default_rng(seed), halves(200, 100, animals)
+    walks = 100 + 30 * np.sin(random.normal(0, 0.2, (120, 4)).cumsum(0) + random.random(4) * 6)
+    places = [{a + 1: x for a, x in enumerate(xs) if random.random() > 0.1} for xs in walks]
+    rows, clues = fenced(Scripted(places), regions)
+    rows["box"][:, 0] += random.uniform(-4, 4, len(rows))
+    write_layout(project, Layout(regions=regions))
+    project.add_tracked(rows, clues, 120, {})
+    list(resolve_identities(project, 25))
+    settled = project.rows()
+    arenas = fence_of(project).arena_at(settled["centroid"])
+    homes = set(zip(settled["animal"], arenas, strict=True))
+    assert len(settled) > 0.9 * len(rows)
+    assert len(homes) == len(set(settled["animal"]))
+    assert animals is None or np.bincount([arena for _, arena in homes]).max() <= animals
 
 
 def test_an_arena_round_all_the_animals_costs_no_accuracy(project, scene):
