@@ -47,7 +47,6 @@ SHAPES = {
     "polygon": ("Polygon", "vector-polygon", "Click each corner, then the first again."),
     "grid": ("Grid of wells", "dots-grid", "Drag from the middle of well A1 to that of the last."),
 }
-PEN_KEYS = "Esc cancels. Or aim with the arrow keys, and click with Space."
 MOVING = "The cross, or Alt and an arrow, moves it."
 
 
@@ -170,6 +169,9 @@ class StudyPanel(QWidget):
         self.scale.setText(f"{scale.per_px:.4g} {unit}/px" if scale else "none (pixels)")
         self.no_scale.setVisible(scale is not None)
         self.hint.setText(self._hint())
+        if (prompt := _prompt(model.pen)) != self._session.prompt:
+            self._session.prompt = prompt
+            self._session.state_changed.emit()
         self.delete.setEnabled(model.region is not None)
         self.undo.setEnabled(model.can_undo())
         self.redo.setEnabled(model.can_undo(redo=True))
@@ -192,10 +194,9 @@ class StudyPanel(QWidget):
         self.batch.setEnabled(session.has_example)
 
     def _hint(self) -> str:
-        pen, region = self.model.pen, self.model.region
-        if pen:
-            line = "Drag along something whose length you know."
-            return f"{SHAPES[pen.shape][2] if pen.role else line} {PEN_KEYS}"
+        region = self.model.region
+        if self.model.pen:
+            return "Draw on the video. Or aim with the arrow keys, and click with Space."
         if region and region.grid:
             return f"Set the rows and columns, then drag the squares to fit. {MOVING}"
         if region:
@@ -238,6 +239,13 @@ class StudyPanel(QWidget):
         was_shown = self.plots and self.plots.isVisible()
         self.plots = self.plots or PlotsDock(self.model, cast(QMainWindow, self.window()))
         self.plots.setVisible(not was_shown)
+
+
+def _prompt(pen: Pen | None) -> str:
+    if pen is None:
+        return ""
+    line = "Drag along something whose length you know."
+    return f"{SHAPES[pen.shape][2] if pen.role else line} Esc cancels."
 
 
 def _described(region: Region) -> str:

@@ -49,7 +49,9 @@ def near(points):
 def test_regions_are_drawn_reshaped_deleted_and_brought_back(user, video):
     user.open(video)
     take_pen(user, "arena", "Ellipse")
+    assert "Esc cancels" in user.workspace.banner.text()
     user.drag((40, 30), (300, 250))
+    assert "Esc cancels" not in user.workspace.banner.text()
     assert (regions(user)[0].shape, user.session.project.examples) == ("ellipse", [])
     user.drag((300, 250), (340, 270))
     user.drag(middle(regions(user)[0]), middle(regions(user)[0]) + np.array([20, 0]))
