@@ -26,8 +26,12 @@ OPTIONAL, PINNED = ("sleap", "cluster", "readers"), ("test", "lint", "readers")
 PINS, QT_PACKAGES = ROOT / "packaging/constraints.txt", ROOT / "resources/debian-packages.txt"
 
 
+def status_of(*words: object) -> int:
+    return subprocess.call([str(word) for word in words], cwd=ROOT)
+
+
 def call(*words: object) -> None:
-    if status := subprocess.call([str(word) for word in words], cwd=ROOT):
+    if status := status_of(*words):
         sys.exit(status)
 
 
@@ -49,12 +53,14 @@ def install(extra: str) -> None:
         return
     print("Installing Covey. This takes a few minutes, the first time only.", flush=True)
     pip = create(ENVIRONMENT), *PIP_INSTALL
-    # Users' machines may be too old or too new for the pins, so only the checks insist on them.
-    extras = extra.split(",")
-    pins = ("-c", PINS) if set(extras) & set(PINNED) else ()
-    call(*pip, *pins, "-e", f".[{extra}]" if extra else ".")
+    extras, covey = extra.split(","), ("-e", f".[{extra}]" if extra else ".")
+    if set(extras) & set(PINNED):
+        call(*pip, "-c", PINS, *covey)
+    elif status_of(*pip, "-c", PINS, "--only-binary=:all:", *covey):
+        print("The tested versions do not suit this computer; trying others.", flush=True)
+        call(*pip, *covey)
     if "test" in extras:  # its own requirements would bring a second, clashing OpenCV
-        call(*pip, *pins, "--no-deps", "trackeval")
+        call(*pip, "-c", PINS, "--no-deps", "trackeval")
     if "readers" in extras:
         pin = next(line for line in PINS.read_text().split() if line.startswith("datumaro=="))
         call(create(DATUMARO), *PIP_INSTALL, "--no-compile", pin)
@@ -74,9 +80,7 @@ def install_qt_libraries() -> None:
         apt = ["apt-get"] if os.geteuid() == 0 else ["sudo", "apt-get"]
         fetch = ["install", "-qq", "--yes", "--no-install-recommends", *missing]
         # A user who may not do this can still track without the window.
-        if not shutil.which(apt[0]) or any(
-            subprocess.call([*apt, *words]) for words in (["update", "-qq"], fetch)
-        ):
+        if not shutil.which(apt[0]) or status_of(*apt, "update", "-qq") or status_of(*apt, *fetch):
             print("That failed. For the window, ask an administrator to install them.")
 
 
