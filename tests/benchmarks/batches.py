@@ -87,7 +87,11 @@ def one_at_a_time_s(pieces, boxes, scratch):
     keep_to(me, all_cores[:1])
     for number, (piece, box) in enumerate([jobs[0], *jobs]):
         begun = np.array([time.monotonic(), time.process_time()])
-        with api.set_up(piece, [box], project=scratch / f"single-{number}.covey") as project:
+        path = scratch / f"single-{number}.covey"
+        # A batch keeps to one method, so a piece must not get a slower one here.
+        with api.set_up(
+            piece, [box], project=path, settings={"proposals": "foreground"}
+        ) as project:
             api.track(project)
         times.append([time.monotonic(), time.process_time()] - begun)
     keep_to(me, all_cores)

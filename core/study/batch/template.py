@@ -11,20 +11,29 @@ import numpy as np
 
 from covey.core.boxes import Box, as_boxes, centres_xy, iou
 from covey.core.errors import CoveyError
+from covey.core.field.tracker import FieldMethod
 from covey.core.project import Example, Project
 from covey.core.settings import Settings
 from covey.core.study.batch.likeness import Match, Pattern
 from covey.core.study.batch.ranking import FirstLook, Tally
-from covey.core.study.fence import NOWHERE, Fence, fence_round
+from covey.core.study.fence import NOWHERE, Fence, fence_of, fence_round
 from covey.core.study.layout import Layout, read_layout
 from covey.core.study.scenery import glance, shift_px, thumbnail, usual_picture
+from covey.core.tracking.body_tracker import BodyMethod
+from covey.core.tracking.fenced import FencedMethod
 from covey.core.tracking.probe import Probe
+from covey.core.tracking.window_tracker import WindowMethod
 from covey.core.video import Video
 
 MOST_EXAMPLES = 12  # of animals, and again of other things
 # The least likeness of the first animal, of a further one, and of anything that never moves.
 FAIR, GOOD, CLOSE = 0.5, 0.7, 0.85
 NETWORK_FRAMES = 2
+PROPOSALS: dict[type, str] = {
+    BodyMethod: "foreground",
+    FieldMethod: "network",
+    WindowMethod: "windows",
+}
 
 
 def without_download() -> None:
@@ -43,7 +52,6 @@ class Template:
     jpegs: dict[int, np.ndarray]
     """The examples' pictures, by frame."""
     scene: np.ndarray
-    uses_network: bool
     tally: Tally | None
     """How tracking went in the set-up, if it has been tracked."""
     capture_fps: float | None = None
@@ -61,24 +69,18 @@ class Template:
             frames = sorted({example.frame for example in examples})
             jpegs = {n: cv2.imencode(".jpg", video.read(n))[1] for n in frames}
             greys = glance(video, project.frames)
-            uses_network = project.camera.is_recorded
-            if not tracked:
-                probe = Probe(video, without_download)
-                fence = fence_round(layout.fenced, project.size_wh)
-                probe.method(project.examples, project.settings, project.frames, fence)
-                uses_network = probe.has_network
+            settings = _with_method(project, video)
         usual = usual_picture(list(greys.values()))
         tally = Tally.of(project) if tracked else None
         scene = thumbnail(usual)
         made = cls(
             project.path.resolve(),
-            project.settings,
+            settings,
             layout,
             project.size_wh,
             examples,
             jpegs,
             scene,
-            uses_network,
             tally,
             project.footage.capture_fps,
         )
@@ -108,7 +110,7 @@ class Template:
         )
         usual = usual_picture(list(greys.values()))
         found: list[Match] = []
-        if self.uses_network and video.size_wh == self.size_wh:
+        if self.settings.proposals == "network" and video.size_wh == self.size_wh:
             found = self._by_network(video, list(greys), fence)
         patterns: list[Pattern] = []
         strays = 0.0
@@ -190,6 +192,19 @@ class Template:
             with suppress(ValueError):  # there may be fewer animals than examples
                 found.append(replace(usable[np.argmax(merits)], likeness=1))
         return found
+
+
+def _with_method(project: Project, video: Video) -> Settings:
+    """What auto chooses for the set-up holds for every video, so that their numbers compare."""
+    settings = project.settings
+    if settings.proposals != "auto":
+        return settings
+    if project.camera.is_recorded:
+        return settings.changed({"proposals": "network"})
+    probe = Probe(video, without_download)
+    method = probe.method(project.examples, settings, project.frames, fence_of(project))
+    chosen = method.method if isinstance(method, FencedMethod) else method
+    return settings.changed({"proposals": PROPOSALS[type(chosen)]})
 
 
 def _best_animal(

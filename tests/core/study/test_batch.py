@@ -105,7 +105,7 @@ def test_a_result_stands_alone_and_tracks_again(study, scene):
     truth = scene.truth()[FRAMES.start * scene.animals :]
     truth["frame"] -= FRAMES.start
     with Project.open(study[1] / "a.covey") as project:
-        assert read_layout(project) == LAYOUT
+        assert (read_layout(project), project.settings.proposals) == (LAYOUT, "foreground")
         project.retrack_from(0)
         assert evaluate(api.track(project).rows(), truth, scene.body_px).idf1 > 99
 
@@ -249,7 +249,7 @@ def test_the_network_carries_a_set_up_over_and_the_table_says_that_the_camera_mo
     for name, frames in (("first", range(30)), ("second", range(30, pastures.FRAMES))):
         write_video(tmp_path / f"{name}.mp4", map(pastures.picture, frames), pastures.FPS)
     with api.set_up(tmp_path / "first.mp4", [(0, pastures.boxes_on(0)[0])]) as setup:
-        assert Template.of(setup).uses_network
+        assert Template.of(setup).settings.proposals == "network"
         api.track_like(tmp_path / "second.mp4", setup, tmp_path / "out")
     rows = read(tmp_path / "out" / "summary.csv")
     assert [(row["missing_share"], row["note"]) for row in rows] == [("0", MOVING_CAMERA)] * 3
