@@ -6,6 +6,7 @@ CRUISE_BODIES_PER_S = (1.2, 2.6)
 RESTS_PER_S, WAKINGS_PER_S = 0.12, 0.6
 WANDER_RAD_PER_S = 1.3
 PERSONAL_SPACE_BODIES = 0.9
+MOST_ON_RINGS = 40  # more would start on top of each other
 
 
 def walk(
@@ -16,6 +17,8 @@ def walk(
     ring = 2 * np.pi * (np.arange(count) + random.uniform(-0.15, 0.15, count)) / count
     radius = np.where(np.arange(count) % 2, 0.36, 0.22)[:, None]
     place = size / 2 + size * radius * np.column_stack([np.cos(ring), np.sin(ring)])
+    if count > MOST_ON_RINGS:
+        place = _on_a_grid(count, size)
     heading = random.uniform(0, 2 * np.pi, count)
     cruise = random.uniform(*CRUISE_BODIES_PER_S, count) * body_px / fps
     speed, turn, walked = cruise.copy(), np.zeros(count), np.zeros(count)
@@ -33,6 +36,12 @@ def walk(
         place = np.clip(place + step, 0.7 * body_px, size - 0.7 * body_px)
         walked = walked + speed
     return poses
+
+
+def _on_a_grid(count: int, size: np.ndarray) -> np.ndarray:
+    cells = np.ceil(size * np.sqrt(count / size.prod())).astype(int)
+    places = (np.argwhere(np.ones(cells)) + 0.5) / cells * size
+    return places[np.linspace(0, len(places) - 1, count).astype(int)]
 
 
 def _push(place: np.ndarray, size: np.ndarray, body_px: float) -> np.ndarray:

@@ -15,15 +15,21 @@ GRID = 16
 
 def check_not_blank(picture: np.ndarray, box: Box) -> None:
     """Refuse a box in which nothing stands out, since a detector taught by it finds noise."""
-    x, y, w, h = box
-    room = np.array(picture.shape[1::-1]) - (w, h)
-    corners = np.random.default_rng(0).random((COMPARED_BOXES, 2)) * room
-    typical = np.median([_relief(picture, Box(left, top, w, h)) for left, top in corners])
-    if _relief(picture, box) < np.clip(ABOVE_TYPICAL * typical, FAINTEST_ANIMAL, PLAINLY_SOMETHING):
+    if is_blank(picture, box):
+        x, y, w, h = box
         raise CoveyError(
             f"The box {x:.0f},{y:.0f},{w:.0f},{h:.0f} shows only blank background; "
             "draw it round an animal."
         )
+
+
+def is_blank(picture: np.ndarray, box: Box) -> bool:
+    _, _, w, h = box
+    room = np.array(picture.shape[1::-1]) - (w, h)
+    corners = np.random.default_rng(0).random((COMPARED_BOXES, 2)) * room
+    typical = np.median([_relief(picture, Box(left, top, w, h)) for left, top in corners])
+    least = np.clip(ABOVE_TYPICAL * typical, FAINTEST_ANIMAL, PLAINLY_SOMETHING)
+    return bool(_relief(picture, box) < least)
 
 
 def _relief(picture: np.ndarray, box: Box) -> float:

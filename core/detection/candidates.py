@@ -19,6 +19,9 @@ class Candidates:
     def take(self, which: np.ndarray) -> "Candidates":
         return Candidates(self.boxes[which], self.scores[which])
 
+    def above(self, score: float) -> "Candidates":
+        return self.take(self.scores > score)
+
 
 def confidence(scores: np.ndarray) -> np.ndarray:
     """Scores squeezed into 0 to 1. It orders boxes; it is not a calibrated probability."""

@@ -16,6 +16,11 @@ MOST_UNLABELLED = 600
 DENIED, DENIED_WEIGHT = -2, 0.6
 
 
+def some(items: np.ndarray, most: int, random: np.random.Generator) -> np.ndarray:
+    """Up to `most` of the items, in random order."""
+    return items[random.permutation(len(items))[:most]]
+
+
 class Detector:
     """Scores feature vectors by their likeness to the examples.
 
@@ -39,7 +44,7 @@ class Detector:
         self._taught = taught = np.concatenate(animals + background + denied)
         sizes = [sum(map(len, group)) for group in (animals, background, denied)]
         self._taught_labels = labels = np.repeat([1, -1, DENIED], sizes)
-        self._unlabelled = self._some(np.concatenate(unlabelled), MOST_UNLABELLED)
+        self._unlabelled = some(np.concatenate(unlabelled), MOST_UNLABELLED, self._random)
         self._animals = self._others = taught[:0]
         # Centring shortens the trackers' solves severalfold.
         self._mean = (taught[labels > 0].mean(0) + taught[labels < 0].mean(0)) / 2
@@ -75,15 +80,13 @@ class Detector:
         self._animals = self._refreshed(self._animals, animals)
         self._others = self._refreshed(self._others, others)
         if len(unlabelled):
-            self._unlabelled = self._some(unlabelled, MOST_UNLABELLED)
+            self._unlabelled = some(unlabelled, MOST_UNLABELLED, self._random)
         self._trained = {}
 
     def _refreshed(self, old: np.ndarray, new: np.ndarray) -> np.ndarray:
-        new = self._some(new, max(REMEMBERED_PER_CLASS // 3, REMEMBERED_PER_CLASS - len(old)))
-        return np.concatenate([self._some(old, REMEMBERED_PER_CLASS - len(new)), new])
-
-    def _some(self, samples: np.ndarray, most: int) -> np.ndarray:
-        return samples[self._random.permutation(len(samples))[:most]]
+        room = max(REMEMBERED_PER_CLASS // 3, REMEMBERED_PER_CLASS - len(old))
+        new = some(new, room, self._random)
+        return np.concatenate([some(old, REMEMBERED_PER_CLASS - len(new), self._random), new])
 
     def _train(self, settings: Settings) -> np.ndarray:
         parts = [self._taught, self._animals, self._others, self._unlabelled]

@@ -23,9 +23,12 @@ GREY = COLOUR + 3 * COLOUR_BINS
 GREY_SQUARED = GREY + 1
 CHANNELS = GREY_SQUARED + 1
 
-HOG_LENGTH = (WINDOW_CELLS - 1) ** 2 * 4 * ORIENTATIONS
+BLOCK_LENGTH = 4 * ORIENTATIONS
+HOG_LENGTH = (WINDOW_CELLS - 1) ** 2 * BLOCK_LENGTH
 HISTOGRAM_LENGTH = GREY - LBP
 FEATURE_LENGTH = HOG_LENGTH + 2 * HISTOGRAM_LENGTH
+# What makes four cells' patterns, and their three colour histograms, each sum to a half.
+_HISTOGRAM_SHARES = np.repeat([1 / 8, 1 / 24], [PATTERNS, 3 * COLOUR_BINS]).astype(np.float32)
 # Without a floor, block normalisation blows a blank floor's noise up into texture.
 GRADIENT_NOISE_FLOOR = 4.0
 
@@ -55,9 +58,10 @@ def cell_map(rgb: np.ndarray) -> np.ndarray:
     across = cv2.Sobel(grey, cv2.CV_32F, 1, 0, ksize=1)
     down = cv2.Sobel(grey, cv2.CV_32F, 0, 1, ksize=1)
     magnitude, degrees = cv2.cartToPolar(across, down, angleInDegrees=True)
-    codes = _pattern_codes(np.pad(grey, 1))
+    codes = _pattern_codes(cv2.copyMakeBorder(grey, 1, 1, 1, 1, cv2.BORDER_CONSTANT))
     quarters = _sum_quarter_cells(ycc, magnitude, degrees, codes, COLOUR_PLACES, _UNIFORM_PATTERNS)
-    return _join_quarters(quarters)
+    halves = quarters[:-1] + quarters[1:]
+    return (halves[:, :-1] + halves[:, 1:]) / np.float32(CELL_PX**2)
 
 
 def describe(
@@ -68,8 +72,10 @@ def describe(
     HOG with L2-Hys blocks comes first. Then the square roots of the LBP and colour histograms
     follow, of the whole window and of its middle. Each of the three has about unit length.
     """
-    features = np.zeros((len(windows), FEATURE_LENGTH), np.float32)
-    _describe(cells, np.ascontiguousarray(windows, np.int64), noise_floor, features)
+    features = np.empty((len(windows), FEATURE_LENGTH), np.float32)
+    blocks = np.empty((*cells.shape[:2], BLOCK_LENGTH + HISTOGRAM_LENGTH), np.float32)
+    windows, is_known = np.ascontiguousarray(windows, np.int64), np.zeros(cells.shape[:2], bool)
+    _describe(cells, windows, float(noise_floor), blocks, is_known, features)
     return features
 
 
@@ -86,8 +92,7 @@ def describe_regions(regions: np.ndarray, steps: np.ndarray) -> np.ndarray:
         return np.empty((0, len(steps), FEATURE_LENGTH), np.float32)
     # The regions are stacked into one tall picture, which gets one cell map.
     cells = cell_map(regions.reshape(-1, side, 3))
-    windows = np.tile(steps + np.abs(steps).max(), (count, 1, 1))
-    windows[..., 0] += np.arange(count)[:, None] * (side // STRIDE_PX)
+    windows = steps + np.abs(steps).max() + np.arange(count)[:, None, None] * (side // STRIDE_PX, 0)
     return describe(cells, windows.reshape(-1, 2)).reshape(count, len(steps), -1)
 
 
@@ -126,58 +131,74 @@ def _sum_quarter_cells(
 ) -> np.ndarray:
     rows, columns = ycc.shape[0] // STRIDE_PX, ycc.shape[1] // STRIDE_PX
     sums = np.zeros((rows, columns, CHANNELS), np.float32)
+    one, per_degree = np.float32(1), np.float32(ORIENTATIONS / 180)
     for y in range(rows * STRIDE_PX):
-        row = y // STRIDE_PX
+        row = np.uint32(y // STRIDE_PX)
         for x in range(columns * STRIDE_PX):
-            column = x // STRIDE_PX
-            orientation = np.uint32(degrees[y, x] * (ORIENTATIONS / 180) + 1e-4) % ORIENTATIONS
-            sums[row, column, HOG + orientation] += magnitude[y, x]
-            sums[row, column, LBP + patterns[codes[y, x]]] += 1
+            column = np.uint32(x // STRIDE_PX)  # unsigned indices need no test for wrapping round
+            orientation = np.uint32(degrees[y, x] * per_degree + np.float32(1e-4)) % ORIENTATIONS
+            sums[row, column, np.uint32(HOG + orientation)] += magnitude[y, x]
+            sums[row, column, np.uint32(LBP + patterns[codes[y, x]])] += one
             for channel in range(3):
                 place = colour_bins[channel, ycc[y, x, channel]]
-                lower = int(place)
-                index = COLOUR + channel * COLOUR_BINS + lower
-                sums[row, column, index] += lower + 1 - place
-                sums[row, column, index + 1] += place - lower
+                lower = np.uint32(place)
+                index, upper_share = (
+                    COLOUR + channel * COLOUR_BINS + lower,
+                    place - np.float32(lower),
+                )
+                sums[row, column, np.uint32(index)] += one - upper_share
+                sums[row, column, np.uint32(index + 1)] += upper_share
             grey = np.float32(ycc[y, x, 0])
             sums[row, column, GREY] += grey
             sums[row, column, GREY_SQUARED] += grey * grey
     return sums
 
 
-@njit(cache=True, nogil=True)
-def _join_quarters(sums: np.ndarray) -> np.ndarray:
-    cells = np.empty((sums.shape[0] - 1, sums.shape[1] - 1, CHANNELS), np.float32)
-    for y in range(cells.shape[0]):
-        for x in range(cells.shape[1]):
-            for c in range(CHANNELS):
-                total = sums[y, x, c] + sums[y, x + 1, c] + sums[y + 1, x, c]
-                cells[y, x, c] = (total + sums[y + 1, x + 1, c]) / np.float32(CELL_PX**2)
-    return cells
-
-
 @njit(cache=True, nogil=True, fastmath=True)
-def _describe(cells: np.ndarray, windows: np.ndarray, floor: float, features: np.ndarray) -> None:
-    blocks = WINDOW_CELLS - 1
+def _describe(
+    cells: np.ndarray,
+    windows: np.ndarray,
+    floor: float,
+    blocks: np.ndarray,
+    is_known: np.ndarray,
+    features: np.ndarray,
+) -> None:
+    """Windows share blocks, so each is worked out when it is first wanted."""
+    last = WINDOW_CELLS - 1
     for n in range(len(windows)):
-        top, left = windows[n, 0], windows[n, 1]
-        for block in range(blocks**2):
-            y, x = top + 2 * (block // blocks), left + 2 * (block % blocks)
-            start = block * 4 * ORIENTATIONS
-            _normalise_block(cells, y, x, floor, features[n, start : start + 4 * ORIENTATIONS])
-        for cell in range(WINDOW_CELLS**2):
-            down, across = cell // WINDOW_CELLS, cell % WINDOW_CELLS
-            in_middle = np.float32(0 < down < blocks and 0 < across < blocks)
-            for c in range(HISTOGRAM_LENGTH):
-                share = cells[top + 2 * down, left + 2 * across, LBP + c]
-                features[n, HOG_LENGTH + c] += share / WINDOW_CELLS**2
-                features[n, HOG_LENGTH + HISTOGRAM_LENGTH + c] += in_middle * share / 4
-        for c in range(2 * HISTOGRAM_LENGTH):
-            histograms = 2 if c % HISTOGRAM_LENGTH < PATTERNS else 6
-            features[n, HOG_LENGTH + c] = np.sqrt(features[n, HOG_LENGTH + c] / histograms)
+        top, left, out = windows[n, 0], windows[n, 1], features[n]
+        whole, middle = out[HOG_LENGTH:-HISTOGRAM_LENGTH], out[-HISTOGRAM_LENGTH:]
+        for c in range(HISTOGRAM_LENGTH):
+            whole[c] = 0
+        for place in range(last**2):
+            down, across = place // last, place % last
+            y, x = top + 2 * down, left + 2 * across
+            block, hog = blocks[y, x], out[place * BLOCK_LENGTH :]
+            if not is_known[y, x]:
+                _fill_block(cells, y, x, floor, block)
+                is_known[y, x] = True
+            for i in range(BLOCK_LENGTH):
+                hog[i] = block[i]
+            if down != 1 and across != 1:  # the four corner blocks tile the window
+                for c in range(HISTOGRAM_LENGTH):
+                    whole[c] += block[BLOCK_LENGTH + c]
+        central = blocks[top + 2, left + 2, BLOCK_LENGTH:]
+        for c in range(HISTOGRAM_LENGTH):
+            whole[c] = np.sqrt(whole[c] * np.float32(0.25))
+        for c in range(HISTOGRAM_LENGTH):
+            middle[c] = np.sqrt(central[c])
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@njit(fastmath=True)
+def _fill_block(cells: np.ndarray, y: int, x: int, floor: float, block: np.ndarray) -> None:
+    """Four cells' normalised gradients, and then their mean histograms."""
+    _normalise_block(cells, y, x, floor, block[:BLOCK_LENGTH])
+    a, b, c, d = cells[y, x], cells[y, x + 2], cells[y + 2, x], cells[y + 2, x + 2]
+    for i in range(LBP, GREY):
+        block[BLOCK_LENGTH + i - LBP] = (a[i] + b[i] + c[i] + d[i]) * _HISTOGRAM_SHARES[i - LBP]
+
+
+@njit(fastmath=True)
 def _normalise_block(cells: np.ndarray, y: int, x: int, floor: float, block: np.ndarray) -> None:
     energy = np.float32(0)
     for cell in range(4):

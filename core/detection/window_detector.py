@@ -10,7 +10,7 @@ import numpy as np
 from covey.core.boxes import as_boxes, centres_xy, iou, suppress_overlaps
 from covey.core.detection import rejecters
 from covey.core.detection.candidates import Candidates
-from covey.core.detection.detector import Detector
+from covey.core.detection.detector import Detector, some
 from covey.core.detection.features import WINDOW_STRIDES
 from covey.core.detection.windows import WindowPyramid
 from covey.core.errors import CoveyError
@@ -20,10 +20,10 @@ from covey.core.settings import Settings
 SCALE_STEP = 2 ** (1 / 5)
 STEPS_BEYOND_EXAMPLES = 1
 MOST_WINDOWS_PER_SCALE = 1_500_000
-SCORED_AT_ONCE = 20_000
+SCORED_AT_ONCE = 1000  # their features stay in the cache
 MOST_COVERED = 0.45
 POSITIVES_PER_BOX = 3
-NEGATIVES_PER_FRAME = 120
+NEGATIVES_PER_FRAME, SURVIVORS_PER_FRAME = 120, 1000
 RING_STRIDES = (2, 8)  # the paper's r1 and r2
 NEGATIVE_IOU = 0.35
 # In a herd the ring holds other animals, so those most like the example are left unlabelled.
@@ -68,7 +68,7 @@ class WindowDetector:
         batches = np.array_split(windows, len(windows) // SCORED_AT_ONCE + 1)
         scored = [self.detector.score(pyramid.describe(batch), settings) for batch in batches]
         candidates = Candidates(pyramid.boxes(windows), np.concatenate(scored))
-        found = candidates.take(candidates.scores > settings.threshold)
+        found = candidates.above(settings.threshold)
         # On their own frame the user's boxes outrank any score, and push aside what they cover.
         said = [example for example in self._examples if example.frame == frame]
         boxes = np.concatenate([as_boxes([e.box for e in said]), found.boxes])
@@ -76,7 +76,7 @@ class WindowDetector:
         rank = np.concatenate([np.full(len(said), np.inf), found.scores])
         kept = suppress_overlaps(boxes, rank, MOST_COVERED)
         denied = [index for index, example in enumerate(said) if not example.is_animal]
-        voters = candidates.take(candidates.scores > settings.threshold - VOTING_SCORE_RANGE)
+        voters = candidates.above(settings.threshold - VOTING_SCORE_RANGE)
         for index in kept[kept >= len(said)]:
             boxes[index] = _voted_box(boxes[index], scores[index], voters)
         return candidates, Candidates(boxes, scores).take(kept[~np.isin(kept, denied)])
@@ -84,7 +84,7 @@ class WindowDetector:
     def retrain(self, pyramid: WindowPyramid, confident: np.ndarray, occupied: np.ndarray) -> None:
         """Learn from confidently tracked boxes. Nothing `occupied` is taken for background."""
         animals = pyramid.nearest(centres_xy(confident), pyramid.level_of(confident[:, 2:]))
-        survivors = self._sample(self._survivors(pyramid), 1000)
+        survivors = some(self._survivors(pyramid), SURVIVORS_PER_FRAME, self._random)
         others = self._background(pyramid, confident, occupied, survivors)
         self.detector.learn(*(pyramid.describe(w) for w in (animals, others, survivors)))
 
@@ -110,7 +110,7 @@ class WindowDetector:
                     positives += [found, mirrored.describe(_disturbed(mirrored, flipped))]
                 else:
                     denied.append(found)
-            survivors = self._sample(self._survivors(pyramid), 1000)
+            survivors = some(self._survivors(pyramid), SURVIVORS_PER_FRAME, self._random)
             unlabelled.append(pyramid.describe(survivors))
             animals = as_boxes([example.box for example in here if example.is_animal])
             if len(animals):
@@ -119,7 +119,7 @@ class WindowDetector:
         animals, others = np.concatenate(positives), np.concatenate(background)
         unlikeness = np.linalg.norm(others - animals.mean(0), axis=1)
         others = others[unlikeness >= np.quantile(unlikeness, DOUBTED_NEGATIVES)]
-        others = self._sample(others, 3 * NEGATIVES_PER_FRAME // 2)
+        others = some(others, 3 * NEGATIVES_PER_FRAME // 2, self._random)
         return Detector([animals], [others], denied, unlabelled)
 
     def _background(
@@ -133,13 +133,10 @@ class WindowDetector:
         steps = np.column_stack([levels, radius * np.sin(angle), radius * np.cos(angle)])
         own_levels = pyramid.level_of(boxes[:, 2:])
         ring = pyramid.around(centres_xy(boxes), own_levels, steps.round().astype(int))
-        elsewhere = [self._sample(survivors, count), pyramid.random(count // 4, self._random)]
-        windows = np.concatenate([self._sample(ring.reshape(-1, 3), count), *elsewhere])
+        elsewhere = [some(survivors, count, self._random), pyramid.random(count // 4, self._random)]
+        windows = np.concatenate([some(ring.reshape(-1, 3), count, self._random), *elsewhere])
         overlap = iou(pyramid.boxes(windows), occupied).max(1)
         return windows[overlap <= max(NEGATIVE_IOU, overlap.min())]
-
-    def _sample(self, items: np.ndarray, most: int) -> np.ndarray:
-        return items[self._random.permutation(len(items))[:most]]
 
 
 def _window_sizes(drawn_wh: np.ndarray) -> np.ndarray:

@@ -67,6 +67,9 @@ class WindowPyramid:
         return np.column_stack([levels, random.integers(self._last_rc[levels] + 1)])
 
     def describe(self, windows: np.ndarray) -> np.ndarray:
+        if (levels := windows[..., 0]).size and levels.min() == levels.max():  # spares a copy
+            found = describe(self._cells[levels.min()], windows.reshape(-1, 3)[:, 1:])
+            return found.reshape(*levels.shape, -1)
         features = np.empty((*windows.shape[:-1], FEATURE_LENGTH), np.float32)
         for level, cells in enumerate(self._cells):
             here = windows[..., 0] == level

@@ -7,7 +7,7 @@ import numpy as np
 from covey.core.boxes import centres_xy
 from covey.core.detection.detector import Detector
 from covey.core.detection.features import WINDOW_STRIDES, describe_regions, region_offsets
-from covey.core.foreground.blobs import body_maps, sample
+from covey.core.foreground.sampling import body_maps, sample
 from covey.core.settings import Settings
 from covey.core.tracking.responses import CENTRE, RING, STEPS, Responses, respond
 

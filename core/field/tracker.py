@@ -15,7 +15,7 @@ from covey.core.field.follower import Follower, box_windows
 from covey.core.field.matching import close_calls, match_gains
 from covey.core.field.track import FieldTrack
 from covey.core.field.views import View
-from covey.core.foreground.survey import shrunk
+from covey.core.foreground.shrinking import shrunk
 from covey.core.identity.clues import CameraMove, Clues
 from covey.core.identity.recogniser import Recogniser
 from covey.core.project import ROW

@@ -4,7 +4,7 @@ from collections import OrderedDict
 
 import numpy as np
 
-from covey.core.foreground.survey import shrunk
+from covey.core.foreground.shrinking import shrunk
 from covey.core.video import Video
 
 CACHE_BYTES = 300_000_000

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 from numba import njit
 
@@ -40,33 +39,62 @@ class Blobs:
 
     def joined(self, evidence: np.ndarray, into: dict[int, int]) -> "Blobs":
         """With the blobs of some labels made part of others."""
-        x, y = self.pixels.T
-        labels, owners = self.labels.copy(), self.labels[y, x]
-        for piece, whole in into.items():
-            owners[owners == piece] = whole
-        labels[y, x] = owners
-        return _measured(evidence, labels, self.pixels, self.table["area"].min())
+        labels = self.labels.copy()
+        parts: dict[int, list[np.ndarray]] = {}
+        for blob in self.table:
+            parts.setdefault(into.get(blob["label"], blob["label"]), []).append(
+                self.pixels_of(blob)
+            )
+        for piece in self.table[np.isin(self.table["label"], list(into))]:
+            x, y = self.pixels_of(piece).T
+            labels[y, x] = into[piece["label"]]
+        areas = np.zeros(max(parts) + 1, int)
+        areas[list(parts)] = [sum(map(len, own)) for own in parts.values()]
+        pixels = np.concatenate([part for label in sorted(parts) for part in parts[label]])
+        return _measured(evidence, labels, pixels, areas, 1)
 
 
 def find_blobs(evidence: np.ndarray, mask: np.ndarray, smallest_area: float = 1) -> Blobs:
-    found = cv2.findNonZero(mask)
-    pixels = np.empty((0, 2), np.int32) if found is None else found.reshape(-1, 2)
-    return _measured(evidence, cv2.connectedComponents(mask)[1], pixels, smallest_area)
+    lit = np.flatnonzero(mask.view(bool))
+    labels, pixels = np.zeros(mask.shape, np.int32), np.empty((len(lit), 2), np.int32)
+    areas = np.zeros(len(lit) + 1, np.int64)
+    count = _flood(mask, lit, labels, pixels, areas)
+    return _measured(evidence, labels, pixels, areas[: count + 1], smallest_area)
+
+
+@njit(cache=True, nogil=True)
+def _flood(
+    mask: np.ndarray, lit: np.ndarray, labels: np.ndarray, pixels: np.ndarray, areas: np.ndarray
+) -> int:
+    """Label regions and list their pixels. Unlike OpenCV's, its cost is only the foreground's."""
+    (height, width), label, listed = mask.shape, 0, 0
+    for index in lit:
+        y, x = index // width, index % width
+        if labels[y, x]:
+            continue
+        label += 1
+        labels[y, x], pixels[listed, 0], pixels[listed, 1] = label, x, y
+        first, listed = listed, listed + 1
+        while first + areas[label] < listed:
+            x, y = pixels[first + areas[label], 0], pixels[first + areas[label], 1]
+            areas[label] += 1
+            for row in range(max(y - 1, 0), min(y + 2, height)):
+                for column in range(max(x - 1, 0), min(x + 2, width)):
+                    if not labels[row, column] and mask[row, column]:
+                        labels[row, column] = label
+                        pixels[listed, 0], pixels[listed, 1] = column, row
+                        listed += 1
+    return label
 
 
 def _measured(
-    evidence: np.ndarray, labels: np.ndarray, pixels: np.ndarray, smallest_area: float
+    evidence: np.ndarray, labels: np.ndarray, pixels: np.ndarray, areas: np.ndarray, least: float
 ) -> Blobs:
-    owners = labels[pixels[:, 1], pixels[:, 0]]
-    pixels = pixels[np.argsort(owners, kind="stable")]
-    areas = np.bincount(owners)
-    kept = np.flatnonzero(areas >= max(smallest_area, 1))
+    """`pixels` are in order of label, and `areas` has the number for each."""
+    kept = np.flatnonzero(areas >= max(least, 1))
     table = np.zeros(len(kept), BLOB)
-    table["label"], table["area"], table["first"] = (
-        kept,
-        areas[kept],
-        (areas.cumsum() - areas)[kept],
-    )
+    table["label"], table["area"] = kept, areas[kept]
+    table["first"] = (areas.cumsum() - areas)[kept]
     _measure(evidence, pixels, table)
     return Blobs(labels, table, pixels)
 
@@ -109,48 +137,3 @@ def _measure(evidence: np.ndarray, pixels: np.ndarray, table: np.ndarray) -> Non
 def turned_round(pose: np.ndarray) -> np.ndarray:
     """The same body with head and tail exchanged."""
     return pose * (1, 1, 1, -1) + (0, 0, np.pi, 0)
-
-
-def body_maps(
-    poses: np.ndarray, lengths: np.ndarray, along: np.ndarray, across: np.ndarray
-) -> np.ndarray:
-    """Where a grid laid on each body falls in the picture: ``(bodies, across, along, 2)``.
-
-    `along` and `across` are in pixels, with one row per body or one for all.
-    """
-    maps = np.empty((len(poses), across.shape[-1], along.shape[-1], 2), np.float32)
-    _fill_maps(
-        poses.astype(float),
-        lengths.astype(float),
-        np.atleast_2d(along),
-        np.atleast_2d(across),
-        maps,
-    )
-    return maps
-
-
-@njit(cache=True, nogil=True, fastmath=True)
-def _fill_maps(
-    poses: np.ndarray, lengths: np.ndarray, along: np.ndarray, across: np.ndarray, maps: np.ndarray
-) -> None:
-    for n in range(len(poses)):
-        cos, sin, length = np.cos(poses[n, ANGLE]), np.sin(poses[n, ANGLE]), lengths[n]
-        for column in range(maps.shape[2]):
-            u = along[n % len(along), column]
-            sideways = poses[n, BEND] * (u * u / length - length / 12)
-            for row in range(maps.shape[1]):
-                v = across[n % len(across), row] + sideways
-                maps[n, row, column, 0] = poses[n, X] + u * cos - v * sin
-                maps[n, row, column, 1] = poses[n, Y] + u * sin + v * cos
-
-
-def sample(image: np.ndarray, maps: np.ndarray, nearest: bool = False) -> np.ndarray:
-    """The image at `body_maps`, as upright patches. Beyond its edge lies zero."""
-    method = cv2.INTER_NEAREST if nearest else cv2.INTER_LINEAR
-    at_once = max(30_000 // maps.shape[1], 1)  # OpenCV's limit on rows
-    parts = [
-        cv2.remap(image, maps[n : n + at_once].reshape(-1, *maps.shape[2:]), None, method)
-        for n in range(0, len(maps), at_once)
-    ]
-    shape = (*maps.shape[:3], *image.shape[2:])
-    return np.concatenate(parts).reshape(shape) if parts else np.empty(shape, image.dtype)

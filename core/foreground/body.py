@@ -1,12 +1,13 @@
 """The shape of one animal, in a frame aligned to its body."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Self
 
 import numpy as np
+from numba import njit
 
-from covey.core.foreground.blobs import body_maps, sample, turned_round
+from covey.core.foreground.blobs import turned_round
+from covey.core.foreground.sampling import body_maps, own_evidence
 from covey.core.foreground.scene import Foreground
 
 # The template's grid, in body lengths and body widths.
@@ -15,9 +16,12 @@ ACROSS = np.linspace(-1.0, 1.0, 11)
 LOPSIDED_TAPER = 0.2
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Body:
-    """A pose, a size, and a `template` of evidence on the grid `ACROSS` × `ALONG`."""
+    """A pose, a size, and a `template` of evidence on the grid `ACROSS` × `ALONG`.
+
+    Bodies are shared, so change none in place.
+    """
 
     pose: np.ndarray
     length: float
@@ -31,20 +35,18 @@ class Body:
         cell = (ALONG[1] - ALONG[0]) * (ACROSS[1] - ACROSS[0]) * self.length * self.width
         return float(self.template.sum() * cell)
 
-    @cached_property
+    @property
     def taper(self) -> float:
         """How much heavier the front is than the rear: the skew along the body, negated."""
-        mass = self.template.sum(0) + 1e-9
-        along = ALONG - mass @ ALONG / mass.sum()
-        return float(-(mass @ along**3) * mass.sum() ** 0.5 / (mass @ along**2 + 1e-9) ** 1.5)
+        return _taper(self.template)
 
     @property
     def is_lopsided(self) -> bool:
         """Whether shape alone tells one end from the other."""
         return self.taper > LOPSIDED_TAPER
 
-    def at(self, pose: np.ndarray) -> Self:
-        return replace(self, pose=pose)
+    def at(self, pose: np.ndarray) -> "Body":
+        return Body(pose, self.length, self.width, self.area, self.template)
 
     def scaled(self, factor: float) -> Self:
         length, width = self.length * factor, self.width * factor
@@ -57,9 +59,9 @@ class Body:
         return replace(self, pose=turned_round(self.pose), template=template)
 
     def blended(self, seen: "Body", share: float) -> "Body":
-        """Take the pose that was seen, and this share of its shape."""
+        """Take this share of the shape that was seen."""
         return Body(
-            seen.pose,
+            self.pose,
             self.length + share * (seen.length - self.length),
             self.width + share * (seen.width - self.width),
             self.area + share * (seen.area - self.area),
@@ -67,30 +69,24 @@ class Body:
         )
 
     def box(self, outline: float) -> np.ndarray:
-        inside = grids([self])[0][self.template >= min(outline, self.template.max())]
-        corner = inside.min(0)
-        return np.concatenate([corner, inside.max(0) - corner + 1]).astype(float)
-
-
-def grids(bodies: list[Body]) -> np.ndarray:
-    """Where each body's template lies in the picture."""
-    poses = np.array([body.pose for body in bodies]).reshape(-1, 4)
-    lengths, widths = np.array([(body.length, body.width) for body in bodies]).reshape(-1, 2).T
-    return _grids(poses, lengths, widths)
+        grid = _grids(self.pose[None], np.array([self.length]), np.array([self.width]))[0]
+        inside = grid[self.template >= min(outline, self.template.max())].T.tolist()
+        (left, top), (right, bottom) = map(min, inside), map(max, inside)
+        return np.array([left, top, right - left + 1, bottom - top + 1])
 
 
 def bodies_of(frame: Foreground, blobs: np.ndarray, poses: np.ndarray | None = None) -> list[Body]:
     """Each blob taken as one whole animal."""
     poses = blobs["pose"] if poses is None else poses
     maps = _grids(poses, blobs["length"], blobs["width"])
-    owners = sample(frame.blobs.labels, maps, nearest=True)
-    own = (owners == blobs["label"][:, None, None]) | (owners == 0)
-    evidence = sample(frame.evidence, maps).clip(0, 1)
-    templates = evidence * own * (evidence > frame.outline / 2)
-    sizes = blobs[["length", "width", "area"]].tolist()
+    templates = np.minimum(own_evidence(frame.evidence, frame.blobs.labels, blobs, maps), 1)
+    templates *= templates > frame.outline / 2
+    sizes = zip(*(blobs[name].tolist() for name in ("length", "width", "area")), strict=True)
     return [
-        Body(pose.copy(), length, width, area, template)
-        for pose, (length, width, area), template in zip(poses, sizes, templates, strict=True)
+        Body(pose, length, width, area, template)
+        for pose, (length, width, area), template in zip(
+            poses.copy(), sizes, templates, strict=True
+        )
     ]
 
 
@@ -100,6 +96,20 @@ def typical(bodies: list[Body]) -> Body:
     )
     template = np.median([body.template for body in bodies], axis=0)
     return Body(np.zeros(4), length, width, area, (template + template[::-1]) / 2)
+
+
+@njit(cache=True, fastmath=True, error_model="numpy")
+def _taper(template: np.ndarray) -> float:
+    mass = first = second = third = 1e-9
+    for column in range(len(ALONG)):
+        weight, u = 0.0, ALONG[column]
+        for row in range(len(ACROSS)):
+            weight += template[row, column]
+        mass, first = mass + weight, first + weight * u
+        second, third = second + weight * u * u, third + weight * u * u * u
+    mean = first / mass
+    variance = max(second / mass - mean * mean, 0.0) + 1e-9
+    return -(third / mass - 3 * mean * variance - mean * mean * mean) / variance**1.5
 
 
 def _grids(poses: np.ndarray, lengths: np.ndarray, widths: np.ndarray) -> np.ndarray:

@@ -11,7 +11,8 @@ from covey.core.foreground.blobs import find_blobs
 from covey.core.foreground.body import Body, bodies_of, typical
 from covey.core.foreground.build import Build
 from covey.core.foreground.scene import Contrast, Foreground, Scene, working_boxes
-from covey.core.foreground.survey import Survey, shrunk
+from covey.core.foreground.shrinking import shrunk
+from covey.core.foreground.survey import Survey
 from covey.core.project import Example
 
 ROUGH_OUTLINE = 0.25

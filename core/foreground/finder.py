@@ -52,7 +52,7 @@ class BodyFinder:
     def learner(self) -> Self:
         """A copy whose floor and detector can follow a run, apart from this one's."""
         other = copy(self)
-        other.scene, other.detector = copy(self.scene), self.detector.learner()
+        other.scene, other.detector = self.scene.learner(), self.detector.learner()
         return other
 
     def describe(self, frame: Foreground, bodies: list[Body]) -> np.ndarray:
@@ -64,6 +64,8 @@ class BodyFinder:
         self, number: int, frame: Foreground, blobs: np.ndarray, settings: Settings
     ) -> list[Found]:
         """Score these blobs, taking apart those that hold several animals."""
+        if not len(blobs):
+            return []
         wholes = zip(blobs, bodies_of(frame, blobs), strict=True)
         parts = [
             (body, blob) for blob, whole in wholes for body in self._members(frame, blob, whole)
@@ -85,6 +87,8 @@ class BodyFinder:
         self, frame: Foreground, parts: list[tuple[Body, np.void]], settings: Settings
     ) -> list[Found]:
         """Score bodies, each with the blob that it is all or part of."""
+        if not parts:
+            return []
         scores = self.detector.score(self.describe(frame, [body for body, _ in parts]), settings)
         found = []
         for (body, blob), score in zip(parts, scores.tolist(), strict=True):

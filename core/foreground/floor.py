@@ -5,6 +5,7 @@ import numpy as np
 
 from covey.core.boxes import shared_area
 from covey.core.foreground.distortion import BLACK_LEVEL
+from covey.core.foreground.evidence import sampled_distortions
 from covey.core.foreground.scene import Contrast, Foreground, Scene
 from covey.core.foreground.survey import Survey, grey
 
@@ -67,8 +68,8 @@ def learn_contrast(survey: Survey, floor: np.ndarray, sightings: list[Sighting])
     plain = Scene(survey, floor, Contrast())
     found = []
     for picture, box in sightings:
-        brightness, chroma, gain = (m[box_slices(box)] for m in plain.measure(picture))
-        change = brightness / gain - 1
+        brightness, chroma = sampled_distortions(picture[box_slices(box)], floor[box_slices(box)])
+        change = brightness / plain.light_in(picture).stretched()[box_slices(box)] - 1
         levels = change * (floor[box_slices(box)].mean(2) + BLACK_LEVEL)
         strength = np.maximum(np.abs(levels), chroma)
         body = strength >= np.quantile(strength, 0.98) / 2

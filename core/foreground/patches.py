@@ -1,10 +1,12 @@
 """Luo and Kim's features of windows that are aligned to a body, so that heading does not matter."""
 
 import numpy as np
+from numba import njit
 
 from covey.core.detection.features import STRIDE_PX, WINDOW_PX, describe_regions, region_offsets
-from covey.core.foreground.blobs import ANGLE, body_maps, sample
+from covey.core.foreground.blobs import ANGLE
 from covey.core.foreground.body import Body
+from covey.core.foreground.sampling import body_maps, sample
 from covey.core.foreground.scene import Foreground
 
 WINDOW_LENGTHS, WINDOW_WIDTHS = 1.5, 2.4
@@ -16,13 +18,19 @@ def stride_px(usual: Body) -> np.ndarray:
     return size * STRIDE_PX / WINDOW_PX
 
 
-def against_floor(frame: Foreground, maps: np.ndarray) -> np.ndarray:
-    """Patches less the floor beneath them, so that an animal looks the same anywhere."""
-    seen = (
-        sample(frame.picture, maps).astype(np.float32)
-        / sample(frame.gain, maps).clip(0.1)[..., None]
-    )
-    return seen - sample(frame.floor, maps)
+@njit(cache=True, fastmath=True)
+def _take_off_floor(seen: np.ndarray, floor: np.ndarray, gains: np.ndarray) -> None:
+    """Make patches their difference from the floor, so that an animal looks the same anywhere."""
+    for n in range(len(seen)):
+        patch, beneath, relight = (
+            seen[n].reshape(-1),
+            floor[n].reshape(-1),
+            np.float32(1 / gains[n]),
+        )
+        for i in range(len(patch)):
+            change = np.float32(patch[i]) * relight - np.float32(beneath[i])
+            level = change * np.float32(0.5) + np.float32(128.5)
+            patch[i] = np.int32(min(max(level, np.float32(0)), np.float32(255)))
 
 
 def describe_poses(
@@ -31,9 +39,9 @@ def describe_poses(
     """Features ``(poses, steps, d)`` of windows stepped ``(across, along)`` from each pose."""
     along, across = stride_px(usual)[:, None] * region_offsets(steps)
     maps = body_maps(poses, np.full(len(poses), usual.length), along, across)
-    return describe_regions(
-        (against_floor(frame, maps) / 2 + 128.5).clip(0, 255).astype(np.uint8), steps
-    )
+    patches = sample(frame.picture, maps)
+    _take_off_floor(patches, sample(frame.floor, maps), frame.light.at(poses))
+    return describe_regions(patches, steps)
 
 
 def window_places(poses: np.ndarray, usual: Body, steps: np.ndarray) -> np.ndarray:

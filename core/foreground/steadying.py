@@ -1,5 +1,7 @@
 """Undoing the shake of a camera that is meant to be fixed."""
 
+from functools import cached_property
+
 import cv2
 import numpy as np
 
@@ -16,15 +18,18 @@ class Steadier:
     """Lines pictures up with a reference, at the corners of the empty `scenery`."""
 
     def __init__(self, reference: np.ndarray, scenery: np.ndarray) -> None:
-        self._reference = reference
+        self._reference, self._scenery = reference, scenery
         self._grey = cv2.cvtColor(reference, cv2.COLOR_RGB2GRAY)
-        empty = cv2.cvtColor(scenery, cv2.COLOR_RGB2GRAY)
+
+    @cached_property
+    def _landmarks(self) -> np.ndarray:
+        empty = cv2.cvtColor(self._scenery, cv2.COLOR_RGB2GRAY)
         sharp = (cv2.cornerMinEigenVal(empty, 5) > FAINTEST_LANDMARK).astype(np.uint8)
         spacing = max(self._grey.shape) / 25
         corners = cv2.goodFeaturesToTrack(
             empty, MOST_LANDMARKS, 1e-4, spacing, mask=sharp, blockSize=5
         )
-        self._landmarks = np.empty((0, 1, 2), np.float32) if corners is None else corners
+        return np.empty((0, 1, 2), np.float32) if corners is None else corners
 
     def motion(self, picture: np.ndarray) -> np.ndarray:
         """The 2×3 map from the reference to the picture: `STILL` itself if there is none."""

@@ -4,17 +4,19 @@ import cv2
 import numpy as np
 
 from covey.core.foreground.distortion import BLACK_LEVEL
-from covey.core.foreground.lighting import local_gain
+from covey.core.foreground.evidence import blend_relit
+from covey.core.foreground.lighting import Light
+from covey.core.foreground.shrinking import shrunk
 from covey.core.foreground.steadying import STILL, Steadier
 from covey.core.study.fence import Fence
 from covey.core.video import Video
 
 SURVEYED_FRAMES = 21
 BODY_WORK_PX = 32  # pictures are shrunk by a whole factor, leaving animals at least this long
-MOMENT_FRAMES = 10
+MOMENT_FRAMES = 6
 NUDGE_PX = 1.0
 CHANGED_LEVELS = 20
-UNUSABLE_GAIN = 3  # a frame this much darker or brighter than usual shows nothing
+RANKED_AT_ONCE = 16_384 + 64  # not a power of two, which would crowd the same lines of the cache
 
 
 def shrink_factor(box: np.ndarray) -> int:
@@ -22,40 +24,44 @@ def shrink_factor(box: np.ndarray) -> int:
     return max(int(np.hypot(*box[2:]) / BODY_WORK_PX), 1)
 
 
-def shrunk(picture: np.ndarray, factor: int) -> np.ndarray:
-    height, width = (max(side // factor, 1) for side in picture.shape[:2])
-    whole = picture[: height * factor, : width * factor]
-    return (
-        whole if factor == 1 else cv2.resize(whole, (width, height), interpolation=cv2.INTER_AREA)
-    )
-
-
 def grey(rgb: np.ndarray) -> np.ndarray:
     return cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
 
 
-def ranked(images: list[np.ndarray]) -> list[np.ndarray]:
-    """The images with each pixel sorted along the list, many times faster than `np.sort`."""
-    result = list(images)
-    for newest in range(1, len(result)):
-        for upper in range(newest, 0, -1):
-            pair = result[upper - 1], result[upper]
-            result[upper - 1], result[upper] = np.minimum(*pair), np.maximum(*pair)
-    return result
+def ranked(images: list[np.ndarray], wanted: list[int] | None = None) -> np.ndarray:
+    """The images with each pixel sorted along the list, or only the `wanted` places in it.
+
+    An insertion sort, on as many pixels at once as stay in the cache: many times `np.sort`'s speed.
+    """
+    wanted = wanted or list(range(len(images)))
+    flat = [image.ravel() for image in images]
+    found = np.empty((len(wanted), images[0].size), images[0].dtype)
+    for start in range(0, images[0].size, RANKED_AT_ONCE):
+        part = slice(start, start + RANKED_AT_ONCE)
+        spare, *ranks = np.array([image[part] for image in flat[:1] + flat])
+        for newest in range(1, len(ranks)):
+            for n in range(newest):
+                np.minimum(ranks[n], ranks[newest], out=spare)
+                np.maximum(ranks[n], ranks[newest], out=ranks[newest])
+                ranks[n], spare = spare, ranks[n]
+        found[:, part] = [ranks[n] for n in wanted]
+    return found.reshape(-1, *images[0].shape)
 
 
 def changes_at_once(video: Video, frame: int, factor: int, fence: Fence | None = None) -> float:
     """The share of the picture that changes within a moment, apart from shake and light.
 
-    It spares the survey where the answer is plain, as over running water or in a fast pan.
+    It spares the survey where the answer is plain, as over running water or in a fast pan. Only
+    what differs from two later frames counts, so that an animal counts once and not where it goes.
     """
-    other = min(frame + MOMENT_FRAMES, len(video) - 1)
-    first, second = (shrunk(video.read(number), factor) for number in (frame, other))
-    steadier = Steadier(first, first)
-    second = steadier.steadied(second, steadier.motion(second))
-    ratio = (grey(second) + BLACK_LEVEL) / (grey(first) + BLACK_LEVEL)
-    changes = np.abs(ratio / local_gain(ratio, BODY_WORK_PX) - 1) * (grey(first) + BLACK_LEVEL)
-    return _changed_share(changes, _watched(fence, factor))
+    numbers = [min(frame + n * MOMENT_FRAMES, len(video) - 1) for n in range(3)]
+    first, *later = (shrunk(video.read(number), factor) for number in numbers)
+    steadier, before, changes = Steadier(first, first), grey(first), []
+    for picture in later:
+        after = grey(steadier.steadied(picture, steadier.motion(picture)))
+        gain = Light.between(after, before, BODY_WORK_PX).stretched()
+        changes.append(np.abs((after + BLACK_LEVEL) / gain - (before + BLACK_LEVEL)))
+    return _changed_share(np.minimum(*changes), _watched(fence, factor))
 
 
 def _watched(fence: Fence | None, factor: int) -> np.ndarray | None:
@@ -97,12 +103,11 @@ class Survey:
         steadied = list(map(steadier.steadied, self.pictures, motions))
         self.median = _median(steadied) if self.shakes else self.median
         relit = [picture for picture in map(self.relit, steadied) if picture is not None]
-        ranks = ranked(relit or steadied)
-        self.median = ranks[len(ranks) // 2]
-        self.darkest, self.brightest = ranks[0], ranks[-1]
+        relit = relit or steadied
+        self.darkest, self.median, self.brightest = ranked(relit, [0, len(relit) // 2, -1])
         self.steadier = Steadier(self.median, self.median)
 
-        changes = [grey(cv2.absdiff(picture, self.median)) for picture in relit or steadied]
+        changes = [grey(cv2.absdiff(picture, self.median)) for picture in relit]
         self.noise = cv2.blur(_median(changes).astype(np.float32), (3, 3)) * 1.48
         """Each pixel's standard deviation, in grey levels, not counting passing animals."""
         self.changed_share = float(np.median([_changed_share(c, self.watched) for c in changes]))
@@ -113,13 +118,13 @@ class Survey:
 
     def relit(self, picture: np.ndarray) -> np.ndarray | None:
         """The picture under the median's light, or None if it is blacked out or flared."""
-        ratio = (grey(picture) + BLACK_LEVEL) / (grey(self.median) + BLACK_LEVEL)
-        gain = local_gain(ratio, self.body_px)
-        if not 1 / UNUSABLE_GAIN < gain.mean() < UNUSABLE_GAIN:
+        light = Light.between(grey(picture), grey(self.median), self.body_px)
+        if not light.is_usable:
             return None
-        lifted = cv2.divide(picture + BLACK_LEVEL, cv2.merge([gain, gain, gain]))
-        return cv2.convertScaleAbs(np.maximum(lifted - BLACK_LEVEL, 0))
+        relit = np.zeros(picture.shape, np.float32)
+        blend_relit(picture, light, np.ones(picture.shape[:2], np.uint8), 1, relit)
+        return cv2.convertScaleAbs(relit)
 
 
 def _median(images: list[np.ndarray]) -> np.ndarray:
-    return ranked(images)[len(images) // 2]
+    return ranked(images, [len(images) // 2])[0]

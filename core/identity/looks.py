@@ -1,9 +1,10 @@
 """What one animal looks like, measured finely enough to tell it from the others."""
 
 import numpy as np
+from numba import njit
 
-from covey.core.foreground.blobs import body_maps, sample
 from covey.core.foreground.body import ALONG, Body
+from covey.core.foreground.sampling import body_maps, own_evidence, sample
 from covey.core.foreground.scene import Foreground
 
 SHAPE_BINS, COLOUR_BINS, BANDS = 16, 8, 4
@@ -12,6 +13,7 @@ LOOK_LENGTH = SHAPE_BINS * BANDS + 3 * COLOUR_BINS + len(SIZES)
 _ALONG = np.linspace(ALONG[0], ALONG[-1], 2 * SHAPE_BINS)
 _ACROSS = np.linspace(-1, 1, 4 * BANDS)
 COLOUR_LEVELS = 60  # grey levels that weigh as much as all of the evidence's range
+COLOUR_PRIOR = 4  # samples' worth of the whole body's colour in each bin
 
 
 def look_vectors(frame: Foreground, blobs: np.ndarray, usual: Body) -> np.ndarray:
@@ -25,24 +27,42 @@ def look_vectors(frame: Foreground, blobs: np.ndarray, usual: Body) -> np.ndarra
         return np.empty((0, LOOK_LENGTH), np.float32)
     along = _ALONG if usual.is_lopsided else _ALONG - _ALONG.mean()
     maps = body_maps(blobs["pose"], blobs["length"], along * usual.length, _ACROSS * usual.width)
-    owners = sample(frame.blobs.labels, maps, nearest=True)
-    evidence = sample(frame.evidence, maps) * (
-        (owners == blobs["label"][:, None, None]) | (owners == 0)
-    )
-    folded = evidence[:, : 2 * BANDS] + evidence[:, : 2 * BANDS - 1 : -1]
-    shape = folded.reshape(count, BANDS, 2, SHAPE_BINS, 2).sum((2, 4)) / 8
+    evidence = own_evidence(frame.evidence, frame.blobs.labels, blobs, maps)
+    looks, gains = np.zeros((count, LOOK_LENGTH), np.float32), frame.light.at(blobs["pose"])
+    _summarise(evidence, sample(frame.picture, maps), gains, not usual.is_lopsided, looks)
+    looks[:, -len(SIZES) :] = np.log([blobs[name] for name in SIZES]).T
+    return looks
 
-    inside = np.minimum(2 * evidence, 1)[..., None] ** 2
-    colours = sample(frame.picture, maps) * inside / sample(frame.gain, maps).clip(0.1)[..., None]
-    totals = colours.sum(1).reshape(count, COLOUR_BINS, -1, 3).sum(2)
-    weights = inside.sum(1).reshape(count, COLOUR_BINS, -1, 1).sum(2)
-    overall = totals.sum(1, keepdims=True) / (weights.sum(1, keepdims=True) + 1e-6)
-    colour = (totals + 4 * overall) / (weights + 4) / COLOUR_LEVELS
 
-    if not usual.is_lopsided:
-        shape, colour = (shape + shape[:, :, ::-1]) / 2, (colour + colour[:, ::-1]) / 2
-
-    sizes = np.log([blobs[name] for name in SIZES]).T
-    return np.hstack([shape.reshape(count, -1), colour.reshape(count, -1), sizes]).astype(
-        np.float32
-    )
+@njit(cache=True, fastmath=True, error_model="numpy")
+def _summarise(
+    evidence: np.ndarray, colours: np.ndarray, gains: np.ndarray, both_ways: bool, looks: np.ndarray
+) -> None:
+    """Fill in each look's mean evidence by band and bin, and then its mean colour by bin."""
+    rows, columns = evidence.shape[1:]
+    for n in range(len(looks)):
+        sums = np.zeros((COLOUR_BINS + 1, 4))  # RGB and weight; the last bin is the whole body
+        for row in range(rows):
+            band = min(row, rows - 1 - row) // 2
+            for column in range(columns):
+                value = evidence[n, row, column]
+                if value == 0:
+                    continue
+                weight, other = (
+                    min(2 * value, 1.0) ** 2,
+                    columns - 1 - column if both_ways else column,
+                )
+                for place in (column, other):
+                    looks[n, band * SHAPE_BINS + place // 2] += value / 16
+                    part = place * COLOUR_BINS // len(_ALONG)
+                    for c in range(3):
+                        sums[part, c] += weight / 2 * colours[n, row, column, c]
+                    sums[part, 3] += weight / 2
+        for part in range(COLOUR_BINS):
+            for c in range(4):
+                sums[-1, c] += sums[part, c]
+        for part in range(COLOUR_BINS):
+            for c in range(3):
+                prior = COLOUR_PRIOR * sums[-1, c] / (sums[-1, 3] + 1e-6)
+                colour = (sums[part, c] + prior) / (sums[part, 3] + COLOUR_PRIOR) / gains[n]
+                looks[n, BANDS * SHAPE_BINS + 3 * part + c] = colour / COLOUR_LEVELS

@@ -4,6 +4,7 @@ It also gathers the clues that the whole-video pass decides from.
 """
 
 from collections import deque
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -15,6 +16,7 @@ from covey.core.identity.sparse import Verdict, classify, unit
 from covey.core.settings import Settings
 
 LOOK_FRAMES = (4, 60)  # looks grow from the one length to the other while an animal stays alone
+LOOK_GROWTH = 1 / 8
 LONGEST_ENCOUNTER_FRAMES = 90
 DOUBTFUL = 6.0  # encounters with less doubt than this are put to the classifier
 VERDICT_WEIGHT = 2.5  # log odds for each animal that it is sure of
@@ -29,6 +31,7 @@ class _Run:
     animal: int
     start: int
     alone_since: int
+    frames: int = 0
     vectors: list[np.ndarray] = field(default_factory=list)
     last_look: np.ndarray | None = None
 
@@ -67,20 +70,29 @@ class Recogniser:
             question.encounter = encounter
 
     def observe(
-        self, frame: int, alone: dict[int, np.ndarray], animals: dict[int, int], settings: Settings
+        self,
+        frame: int,
+        alone: Mapping[int, np.ndarray | None],
+        animals: dict[int, int],
+        settings: Settings,
     ) -> Clues:
-        """Take the look vectors of the fragments now alone, and each live fragment's animal."""
+        """Take the look vectors of the fragments now alone, and each live fragment's animal.
+
+        A vector is None if it was not measured on this frame.
+        """
         clues = Clues()
         for fragment in self._runs.keys() - alone.keys():
             self._finish_look(fragment, clues)
             del self._runs[fragment]
         for fragment, vector in alone.items():
-            run = self._runs.setdefault(fragment, _Run(animals[fragment], frame, frame))
-            run.animal = animals[fragment]
+            if (run := self._runs.get(fragment)) is None:
+                run = self._runs[fragment] = _Run(animals[fragment], frame, frame)
+            run.animal, run.frames = animals[fragment], run.frames + 1
+            if vector is None:
+                continue
             run.vectors.append(vector)
-            if len(run.vectors) >= min(
-                max((frame - run.alone_since) // 8, LOOK_FRAMES[0]), LOOK_FRAMES[1]
-            ):
+            wanted = (frame - run.alone_since) * LOOK_GROWTH
+            if run.frames >= min(max(int(wanted), LOOK_FRAMES[0]), LOOK_FRAMES[1]):
                 self._finish_look(fragment, clues)
         for pair, question in list(self._open.items()):
             waited = frame - question.last_frame
@@ -116,9 +128,9 @@ class Recogniser:
         run = self._runs[fragment]
         if not run.vectors:
             return
-        look = np.mean(run.vectors, axis=0)
-        clues.looks.append(Look(fragment, run.start, run.start + len(run.vectors), look))
-        run.start, run.vectors = run.start + len(run.vectors), []
+        look = sum(run.vectors[1:], run.vectors[0]) / len(run.vectors)
+        clues.looks.append(Look(fragment, run.start, run.start + run.frames, look))
+        run.start, run.frames, run.vectors = run.start + run.frames, 0, []
         if run.last_look is not None:
             self._wobbles.append(look - run.last_look)
         run.last_look = look

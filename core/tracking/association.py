@@ -12,7 +12,7 @@ FOUND_GAIN = 5.0
 EXPLAINED_GAIN = 7.0  # for each body's worth of a blob that a track accounts for
 SHRUNK_COST = 3.0
 REACH_LENGTHS = 1.6
-MISSING_SHARE, PIECE_REACH = 0.1, 0.85
+MISSING_SHARE, PIECE_REACH, MOST_MENDED_AREA = 0.1, 0.85, 1.3
 
 
 def assign_to_blobs(
@@ -25,19 +25,20 @@ def assign_to_blobs(
     lengths, areas = np.array([(track.body.length, track.body.area) for track in tracks]).T
     reaches = REACH_LENGTHS * lengths + 3 * spreads_px
     distances = _distances(expected, lengths, reaches, blobs.table, blobs.pixels)
-    near = np.isfinite(distances)
+    near, blob_areas = np.isfinite(distances), blobs.table["area"]
 
     # One seat per track that a blob could take, each explaining less than the one before.
-    seats = np.minimum(near.sum(0), blobs.table["area"] // areas.min() + 2).astype(int)
+    seats = np.minimum(near.sum(0), blob_areas // areas.min() + 2).astype(int)
     blob_of_seat = np.repeat(np.arange(len(seats)), seats)
-    rank = np.arange(seats.sum()) - np.repeat(seats.cumsum() - seats, seats)
-    blob_areas = blobs.table["area"][blob_of_seat]
-    closest_area = areas[distances.argmin(0)][blob_of_seat]
-    explained = np.clip((blob_areas - rank * closest_area) / usual_area * 1.5, 0, 1)
-    shrunk = np.maximum(np.log(0.6 * areas[:, None] / blob_areas), 0)
-    spreads = (spreads_px + 0.05 * lengths)[:, None]
-    surprise = 2.5 * np.log1p((distances[:, blob_of_seat] / spreads) ** 2 / 3)
-    gains = FOUND_GAIN + EXPLAINED_GAIN * explained - SHRUNK_COST * shrunk - surprise
+    rank = np.arange(len(blob_of_seat)) - (seats.cumsum() - seats)[blob_of_seat]
+    left_over = blob_areas[blob_of_seat] - rank * areas[distances.argmin(0)][blob_of_seat]
+    explained = np.minimum(np.maximum(left_over / usual_area * 1.5, 0), 1)
+    t, b = np.nonzero(near)
+    shrunk = np.maximum(np.log(0.6 * areas[t] / blob_areas[b]), 0)
+    surprise = 2.5 * np.log1p((distances[t, b] / (spreads_px + 0.05 * lengths)[t]) ** 2 / 3)
+    costs = np.full(near.shape, np.inf)
+    costs[t, b] = SHRUNK_COST * shrunk + surprise
+    gains = FOUND_GAIN + EXPLAINED_GAIN * explained - costs[:, blob_of_seat]
 
     owners: dict[int, list[BodyTrack]] = {}
     for track, seat in match(gains):
@@ -47,21 +48,25 @@ def assign_to_blobs(
 
 def stray_pieces(owners: dict[int, list[BodyTrack]], blobs: Blobs) -> dict[int, int]:
     """The labels of unowned blobs that are the rest of an animal cut in two, with its label."""
-    pieces: dict[int, int] = {}
-    table = blobs.table
-    for index, (track, *others) in owners.items():
-        missing = track.body.area - table["area"][index]
-        if others or missing < MISSING_SHARE * track.body.area:
-            continue
-        pose = track.expected()
-        dx, dy = (table["pose"][:, :2] - pose[:2]).T
-        cos, sin = np.cos(pose[ANGLE]), np.sin(pose[ANGLE])
-        within = np.abs(dx * cos + dy * sin) < PIECE_REACH * track.body.length
-        within &= np.abs(dy * cos - dx * sin) < PIECE_REACH * track.body.width + 1
-        within &= table["area"] < missing + 0.3 * track.body.area
-        strays = set(np.flatnonzero(within).tolist()) - owners.keys()
-        pieces |= {int(table["label"][n]): int(table["label"][index]) for n in strays}
-    return pieces
+    table, areas = blobs.table, blobs.table["area"].tolist()
+    short = {
+        index: track
+        for index, (track, *others) in owners.items()
+        if not others and areas[index] <= (1 - MISSING_SHARE) * track.body.area
+    }
+    if not short or len(owners) == len(table):
+        return {}
+    spare = table[[index not in owners for index in range(len(table))]]
+    x, y, angle, _ = np.array([track.expected() for track in short.values()]).T[..., None]
+    sizes = [(t.body.length, t.body.width, t.body.area, areas[n]) for n, t in short.items()]
+    length, width, area, found = np.array(sizes).T[..., None]
+    offsets = (spare["pose"][:, X] - x + 1j * (spare["pose"][:, Y] - y)) * np.exp(-1j * angle)
+    within = np.abs(offsets.real) < PIECE_REACH * length
+    within &= np.abs(offsets.imag) < PIECE_REACH * width + 1
+    within &= spare["area"] + found < MOST_MENDED_AREA * area
+    wholes, pieces = np.nonzero(within)
+    labels = table["label"][list(short)][wholes]
+    return dict(zip(spare["label"][pieces].tolist(), labels.tolist(), strict=True))
 
 
 @njit(cache=True, nogil=True)

@@ -34,6 +34,8 @@ class Nursery:
 
     def admit(self, unexplained: np.ndarray, tau: float, room: int | None) -> list[np.ndarray]:
         """Take a frame's spare detections as rows; give the sightings of each new animal."""
+        if not (self._waiting or len(unexplained)):
+            return []
         last = as_boxes([newcomer.rows[-1]["box"] for newcomer in self._waiting])
         apart = np.linalg.norm(centres_xy(last)[:, None] - centres_xy(unexplained["box"]), axis=2)
         pairs = match(REACH_SIZES - apart / last[:, 2:].max(1, initial=1)[:, None])

@@ -51,7 +51,7 @@ class Contact:
             fitted = self.fit.bodies[index]
             pose = fitted.pose if index == own else track.oriented(fitted.pose, fitted.taper)
             body = track.body.at(pose + np.append(nudges_xy[index], (0, 0)))
-            track.move(body, _within(body.box(outline), self.blob["box"]), alone=False)
+            track.move(body.pose, _within(body.box(outline), self.blob["box"]), alone=False)
         self.fit.needed[:] = self.fit.needed[order]
         return costs[:, order]
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Generator, Iterator
 from contextlib import AbstractContextManager, closing
 from dataclasses import replace
+from functools import lru_cache
 from itertools import count
 from typing import Self
 
@@ -11,12 +12,15 @@ from threadpoolctl import ThreadpoolController
 
 from covey.core.identity.resolution import resolve_identities
 from covey.core.network import weights
-from covey.core.project import ROW, Project
+from covey.core.project import ROW, Example, Project
+from covey.core.project.lessons import lessons
 from covey.core.study.fence import fence_of
 from covey.core.tracking.probe import Probe
 from covey.core.tracking.recorder import Recorder
 from covey.core.tracking.results import FrameResult
-from covey.core.tracking.tracker import Method, Numbering, Tracker
+from covey.core.tracking.tracker import Foreseeing, Method, Numbering, Tracker
+
+Numbered = tuple[int, np.ndarray]
 
 
 class Engine:
@@ -32,7 +36,10 @@ class Engine:
         self._project = project
         self._video = project.open_video()
         self._probe = Probe(self._video, get_network)
+        # Each change of a setting previews the same two frames, and stepping back is slow.
+        self._previewed = lru_cache(2)(self._video.read)
         self._paused: tuple[tuple[object, ...], Tracker] | None = None
+        self._lessons: list[Example] = []
         self._pools = ThreadpoolController()
         self.explains = False
         """Whether `run` solves every animal's tracker for show. It does not change the tracks."""
@@ -47,11 +54,15 @@ class Engine:
         self.close()
 
     def method(self) -> Method:
-        """The method for the project's examples and settings, taught again if they changed."""
+        """The method for the project's examples and settings, taught again if they changed.
+
+        Drawn and verified boxes teach too. They are taken here, so not in the middle of a run.
+        """
         project = self._project
+        self._lessons = lessons(project)
         with self._one_blas_thread():
             return self._probe.method(
-                project.examples, project.settings, project.frames, fence_of(project)
+                self._examples, project.settings, project.frames, fence_of(project)
             )
 
     def preview(self, frame: int) -> FrameResult:
@@ -63,10 +74,10 @@ class Engine:
         before = self._project.rows_at(frame - 1)
         with self._one_blas_thread():
             if not len(before):
-                return method.detect(frame, self._video.read(frame), settings)
+                return method.detect(frame, self._previewed(frame), settings)
             tracker = method.tracker(Numbering.above(before))
-            tracker.take_over(frame - 1, self._video.read(frame - 1), before, before[:0])
-            return tracker.step(frame, self._video.read(frame), settings, explain=True)
+            tracker.take_over(frame - 1, self._previewed(frame - 1), before, before[:0])
+            return tracker.step(frame, self._previewed(frame), settings, explain=True)
 
     def run(self) -> Generator[FrameResult, None, None]:
         """Track from where the project stopped, yielding each frame. Follow it with `settle`.
@@ -86,6 +97,10 @@ class Engine:
             with self._one_blas_thread():
                 yield from resolve_identities(self._project, self._video.pace_fps)
 
+    @property
+    def _examples(self) -> list[Example]:
+        return self._project.examples + self._lessons
+
     def _one_blas_thread(self) -> AbstractContextManager[object]:
         """The matrices are small, so a second thread would only fight the decoder's."""
         return self._pools.limit(limits=1, user_api="blas")
@@ -96,13 +111,16 @@ class Engine:
         frames = range(project.next_frame, project.frames.stop)
         tracker, recorder = self._tracker_at(frames.start, method), Recorder(project)
         self._paused, intact = None, True
+        foresee = tracker.foresee if isinstance(tracker, Foreseeing) else None
         try:
             with closing(self._video.stream(frames)) as pictures:
-                for frame, picture in pictures:
+                for (frame, picture), following in _with_next(pictures):
                     settings = project.settings
-                    if not self._probe.still_serves(project.examples, settings, fence_of(project)):
+                    if not self._probe.still_serves(self._examples, settings, fence_of(project)):
                         return
                     intact = False  # a tracker that fails in mid-step cannot go on
+                    if foresee and following:
+                        foresee(*following)
                     result = tracker.step(frame, picture, settings, self.explains)
                     recorder.add(result, settings)
                     intact = True
@@ -148,3 +166,11 @@ class Engine:
         animals = overlay.renaming.shown_as(np.full(len(tracked_as), frame), tracked_as).tolist()
         trackers = dict(zip(animals, result.trackers.values(), strict=True))
         return replace(result, rows=overlay.apply(result.rows, frame, frame + 1), trackers=trackers)
+
+
+def _with_next(pictures: Iterator[Numbered]) -> Iterator[tuple[Numbered, Numbered | None]]:
+    now = next(pictures, None)
+    while now:
+        following = next(pictures, None)
+        yield now, following
+        now = following

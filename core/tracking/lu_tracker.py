@@ -10,7 +10,7 @@ from covey.core.foreground.blobs import Blobs, find_blobs
 from covey.core.foreground.distortion import BLACK_LEVEL
 from covey.core.foreground.finder import BodyFinder
 from covey.core.foreground.horprasert import StatisticalBackground
-from covey.core.foreground.survey import shrunk
+from covey.core.foreground.shrinking import shrunk
 from covey.core.identity.clues import Clues
 from covey.core.identity.samples import SampleDatabase
 from covey.core.identity.sparse import classify, unit
@@ -18,6 +18,7 @@ from covey.core.project import Origin
 from covey.core.project.rows import make_rows
 from covey.core.settings import Settings
 from covey.core.tracking.assignment import match
+from covey.core.tracking.foresight import Foresight
 from covey.core.tracking.results import FrameResult
 from covey.core.tracking.tracker import Numbering
 
@@ -80,7 +81,7 @@ class LuTracker:
 
     def __init__(self, method: LuMethod, numbering: Numbering) -> None:
         self._method, self._numbering = method, numbering
-        self._database = SampleDatabase()
+        self._database, self._foresight = SampleDatabase(), Foresight[_Regions]()
         self._areas: dict[int, float] = {}
         self._fragments: dict[int, int] = {}
         self._before = np.empty((0, 4)), np.empty(0), np.empty(0, bool)
@@ -95,10 +96,13 @@ class LuTracker:
     def flush(self) -> Clues:
         return Clues()
 
+    def foresee(self, frame: int, picture: np.ndarray) -> None:
+        self._foresight.start(frame, self._method.regions, picture)
+
     def step(
         self, frame: int, picture: np.ndarray, settings: Settings, explain: bool = False
     ) -> FrameResult:
-        regions = self._method.regions(picture)
+        regions = self._foresight.result(frame, self._method.regions, picture)
         overlaps = self._overlaps(regions)
         named = self._recognise(frame, regions, np.flatnonzero(~overlaps), settings)
         for animal, (index, _) in named.items():

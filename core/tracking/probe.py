@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from covey.core.boxes import as_boxes, centres_xy
+from covey.core.detection.blank import is_blank
 from covey.core.errors import CoveyError
 from covey.core.field.chooser import Chooser, NothingOfferedError
 from covey.core.field.tracker import FieldMethod
@@ -82,6 +83,9 @@ class Probe:
         if not any(example.is_animal for example in examples):
             raise CoveyError("Draw a box round one animal first.")
         pictures = {n: self._video.read(n) for n in sorted({e.frame for e in examples})}
+        # A person may correct a track where its animal cannot be seen, which teaches nothing.
+        blank = {e for e in examples if e.is_animal and is_blank(pictures[e.frame], e.box)}
+        examples = [e for e in examples if e not in blank or e is _first_animal(examples)]
         match settings.proposals:
             case "windows":
                 return WindowMethod(examples, pictures)

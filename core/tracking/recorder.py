@@ -23,7 +23,7 @@ class Recorder:
         self._project = project
         self._settings = next(reversed(project.settings_history().values()), None)
         self._next_frame = project.next_frame
-        self._sample_from, self._sample_every = 0.0, NEAR_MISS_EVERY_S * project.footage.fps
+        self._sample_from, self._sample_every = 0.0, NEAR_MISS_EVERY_S * project.footage.pace_fps
         self._begin()
 
     def _begin(self) -> None:

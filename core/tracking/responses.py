@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import cycle, islice
 
 import numpy as np
 from scipy.special import softmax
@@ -58,13 +59,9 @@ def respond(
         Each animal's features when last seen clearly, oldest first.
     """
     count, centres = len(windows), windows[:, CENTRE]
-    shape = (REMEMBERED_VIEWS, centres.shape[1])
-    views = np.array(
-        [
-            np.resize(list(own)[::-1] or now, shape)
-            for own, now in zip(remembered, centres, strict=True)
-        ]
-    )
+    views = np.empty((count, REMEMBERED_VIEWS, centres.shape[1]), np.float32)
+    for filled, own, now in zip(views, remembered, centres, strict=True):
+        filled[:] = list(islice(cycle(list(own)[::-1] or [now]), REMEMBERED_VIEWS))
     middles = places_xy[:, CENTRE]
     nearest = np.argsort(np.linalg.norm(middles[:, None] - middles, axis=2), axis=1)
     rivals = nearest[:, np.minimum(np.arange(1, RIVALS + 1), count - 1)]

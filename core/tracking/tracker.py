@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import count
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 
@@ -45,6 +45,14 @@ class Tracker(Protocol):
 
     def flush(self) -> Clues:
         """Clues not yet handed over, for when tracking stops."""
+
+
+@runtime_checkable
+class Foreseeing(Protocol):
+    """A tracker that can start on a picture early."""
+
+    def foresee(self, frame: int, picture: np.ndarray) -> None:
+        """Be told the frame that follows the next `step`'s."""
 
 
 class Method(Protocol):

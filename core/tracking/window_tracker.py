@@ -15,6 +15,7 @@ from covey.core.project.rows import make_rows
 from covey.core.settings import Settings
 from covey.core.tracking.assignment import match
 from covey.core.tracking.births import Nursery, absence_after
+from covey.core.tracking.foresight import Foresight
 from covey.core.tracking.multitask import learn_trackers
 from covey.core.tracking.results import FrameResult
 from covey.core.tracking.tracker import Numbering
@@ -84,6 +85,7 @@ class WindowTracker:
         self._tracks: list[_Track] = []
         self._nursery = Nursery()
         self._before: WindowPyramid | None = None
+        self._foresight = Foresight[WindowPyramid]()
 
     def take_over(
         self, frame: int, picture: np.ndarray, rows: np.ndarray, absent: np.ndarray
@@ -97,10 +99,13 @@ class WindowTracker:
     def flush(self) -> Clues:
         return Clues()
 
+    def foresee(self, frame: int, picture: np.ndarray) -> None:
+        self._foresight.start(frame, self._finder.pyramid, picture)
+
     def step(
         self, frame: int, picture: np.ndarray, settings: Settings, explain: bool = False
     ) -> FrameResult:
-        pyramid = self._finder.pyramid(picture)
+        pyramid = self._foresight.result(frame, self._finder.pyramid, picture)
         result = FrameResult(frame, picture, *self._finder.detect(frame, pyramid, settings))
         if self._before and self._tracks:
             result = self._follow(self._before, pyramid, result, settings)
