@@ -83,7 +83,9 @@ def _explained(out: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise CoveyError(f"{out} cannot be written: {error.strerror or error}.") from None
+        may_be_open = isinstance(error, PermissionError) and os.name == "nt"
+        advice = " If it is open in another program, close it." * may_be_open
+        raise CoveyError(f"{out} cannot be written: {error.strerror or error}.{advice}") from None
 
 
 def _is_replaceable(place: Path) -> bool:

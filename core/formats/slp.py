@@ -25,7 +25,8 @@ def write(chosen: Selection, path: Path) -> None:
         import sleap_io as sio
     except ImportError:
         raise CoveyError(
-            "SLEAP export needs sleap-io; install it with: python3 packaging/run.py add sleap"
+            "SLEAP export needs an optional part, which a desktop bundle lacks. "
+            "In Covey's source folder, run: python3 packaging/run.py add sleap"
         ) from None
     videos, starts = [], [0]
     with chosen.project.open_video() as recording:

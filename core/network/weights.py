@@ -3,7 +3,8 @@
 import hashlib
 import os
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -36,7 +37,10 @@ def install_from(folder: Path) -> None:
             raise CoveyError(f"{FILE_NAME} is damaged, or is not that of {REPOSITORY}.")
     with _scratch() as scratch:
         partial = Path(scratch, GRAPH_NAME)
-        partial.write_bytes(build_graph(load_file(folder / FILE_NAME)).SerializeToString())
+        with partial.open("wb") as graph:
+            graph.write(build_graph(load_file(folder / FILE_NAME)).SerializeToString())
+            graph.flush()
+            os.fsync(graph.fileno())
         partial.replace(graph_path())
 
 
@@ -76,6 +80,12 @@ def download(on_bytes: Callable[[int], None] = lambda _: None) -> None:
         install_from(Path(scratch))
 
 
-def _scratch() -> tempfile.TemporaryDirectory[str]:
-    graph_path().parent.mkdir(parents=True, exist_ok=True)
-    return tempfile.TemporaryDirectory(dir=graph_path().parent)
+@contextmanager
+def _scratch() -> Iterator[str]:
+    folder = graph_path().parent
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=folder, ignore_cleanup_errors=True) as scratch:
+            yield scratch
+    except OSError as error:
+        raise CoveyError(f"The network cannot be saved in {folder}: {error.strerror}.") from None

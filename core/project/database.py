@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 from covey.core.errors import CoveyError
 from covey.core.project import migrations
@@ -54,6 +55,17 @@ def is_vacant(path: Path) -> bool:
         with suppress(sqlite3.Error), closing(sqlite3.connect(path, timeout=0)) as connection:
             connection.execute("PRAGMA user_version")  # takes back a commit that was cut short
     return not path.exists() or (path.is_file() and not path.stat().st_size)
+
+
+def takes_files(folder: Path) -> bool:
+    """Only a trial tells: on Windows, `os.access` says yes to every folder."""
+    trial = folder / f".covey-{uuid4().hex[:8]}.part"
+    try:
+        trial.touch(exist_ok=False)
+        trial.unlink()
+    except OSError:
+        return False
+    return True
 
 
 class Database:
@@ -130,7 +142,7 @@ class Database:
             self._connection.execute("PRAGMA synchronous = NORMAL")
 
     def _migrate(self) -> None:
-        if not (os.access(self.path, os.W_OK) and os.access(self.path.parent, os.W_OK)):
+        if not (os.access(self.path, os.W_OK) and takes_files(self.path.parent)):
             with closing(self._connection) as original:  # so read an updated copy instead
                 self._connection = sqlite3.connect(
                     "", isolation_level=None, check_same_thread=False

@@ -1,7 +1,6 @@
 """Which project belongs to a video."""
 
 import hashlib
-import os
 from contextlib import suppress
 from pathlib import Path
 
@@ -9,7 +8,7 @@ from platformdirs import user_data_path
 
 from covey.core import PROJECT_SUFFIX, Progress
 from covey.core.errors import CoveyError
-from covey.core.project.database import is_vacant
+from covey.core.project.database import is_vacant, takes_files
 from covey.core.project.project import Project
 from covey.core.video import Source, files_of, open_video
 
@@ -18,7 +17,7 @@ def default_project_path(video: Path) -> Path:
     """Beside the video or, where that folder is read-only, among the user's own files."""
     video = video.resolve()
     name = (video.name if video.is_dir() else video.stem) + PROJECT_SUFFIX
-    if video.with_name(name).exists() or os.access(video.parent, os.W_OK):
+    if video.with_name(name).exists() or takes_files(video.parent):
         return video.with_name(name)
     folder = (
         user_data_path("Covey") / "projects" / hashlib.sha256(bytes(video.parent)).hexdigest()[:8]
