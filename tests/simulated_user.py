@@ -1,19 +1,21 @@
 """A user who sees the truth, and acts only through the edits that the window offers."""
 
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from covey.core.boxes import Box, iou
+from covey.core.errors import CoveyError
 from covey.core.evaluation import MATCH, compare, evaluate
 from covey.core.following import Follower, Pursuit
 from covey.core.project import actions
 from covey.core.project.rows import END
 from covey.core.review import Answer, Review
 
-LEAST_GAIN = 4  # in boxes; a smaller fault is not worth leaving a question for
+LEAST_GAIN = 0.002  # of all true boxes; a smaller fault is not worth leaving a question for
 FOLLOWING_YIELD, SPOILING_RISK = 0.7, 0.4  # what one learns to expect of a drawn box
 
 
@@ -87,10 +89,15 @@ class Faults:
                 yield Fix(gain, "draw", (self.animals[own],), start, stop, true_id, frame)
 
     def _deletions(self):
+        is_right = np.array([self.hit[t, self.found_of.get(t, -1)] for t in range(len(self.hit))])
         for found, animal in enumerate(self.animals[:-1]):
             true = self.true_of.get(found)
             wanted = np.zeros_like(self.boxed[found]) if true is None else self.there[true]
-            gains = (self.boxed[found] & ~wanted) - 1.0 * self._right(found, found)
+            # A box on an animal that has no other is to be renamed, not deleted.
+            needed = (self.hit[:, found] & ~is_right).any(0)
+            gains = (
+                (self.boxed[found] & ~wanted & ~needed) - 1.0 * needed - self._right(found, found)
+            )
             for gain, start, stop in stretches(gains):
                 yield Fix(gain, "delete", (animal,), start, stop)
 
@@ -120,6 +127,8 @@ class SimulatedUser:
         self.project, self.truth, self.body_px = project, truth, body_px
         self.review, self.follower = Review(project), Follower(project)
         self.counts, self._tried, self._reviewing = Counter(), set(), True
+        self.ranges_chosen = 0
+        """Choosing frames on the timeline, like selecting an animal, is not an action."""
         self._look()
 
     def scores(self):
@@ -132,12 +141,14 @@ class SimulatedUser:
         doubts = self.review.doubts() if self._reviewing else []
         self._reviewing = bool(doubts)
         if doubts:
-            fixes = [f for f in fixes if f.gain >= LEAST_GAIN and shows(doubts[0], f, faults)]
+            least = LEAST_GAIN * len(self.truth)
+            fixes = [f for f in fixes if f.gain >= least and shows(doubts[0], f, faults)]
         if fixes:
             self.last = fix = max(fixes, key=lambda fix: fix.gain)
             self._tried.add(fix)
             self.project.do(self._action(fix, faults, doubts[0] if doubts else None))
             self.counts[fix.kind] += 1
+            self.ranges_chosen += fix.kind != "merge" and fix.stop != END
         elif doubts:
             self.last = doubts[0].kind
             answer = Answer.NOT_AN_ANIMAL if doubts[0].box else Answer.SAME
@@ -154,7 +165,8 @@ class SimulatedUser:
     def _action(self, fix, faults, doubt):
         project, animal = self.project, fix.animals[0]
         if fix.kind == "merge":
-            return actions.merge(project, *fix.animals)
+            with suppress(CoveyError):  # both are in view for long, so swap instead
+                return actions.merge(project, *fix.animals)
         if fix.kind == "delete":
             return actions.delete(project, animal, fix.start, fix.stop)
         if fix.kind == "draw":

@@ -37,6 +37,10 @@ class Background(QObject):
 
         self._thread.submit(work_if_wanted)
 
+    def drop(self) -> None:
+        """Do without the result of the last `replace`."""
+        self._latest = None
+
     def close(self) -> None:
         """Wait for the job in hand, and deliver nothing more."""
         self._is_closed = True

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QTimer, Signal
 
 from covey.app.model.background import Background
 from covey.app.model.editor import Editor
@@ -10,6 +10,8 @@ from covey.app.model.pursuer import Pursuer
 from covey.app.model.session import Moment, Session
 from covey.core.project.edits import Action
 from covey.core.review import Answer, Doubt, Review
+
+BREATH_MS = 250  # listing competes for Python's lock, so it waits until an edit is on the screen
 
 
 class Reviewer(QObject):
@@ -27,12 +29,15 @@ class Reviewer(QObject):
         self._seen: list[Doubt] = []  # skipped ones wait until the rest are done
         self._advances = self._is_answering = False
         self._listed_for: object = None
+        self._breath = QTimer(self, singleShot=True, interval=BREATH_MS)
+        self._breath.timeout.connect(self._start_listing)
         self._jobs.failed.connect(self._fail)
         session.tracks_changed.connect(self._list)
         session.moment_changed.connect(self._follow_moment)
         self._list()
 
     def close(self) -> None:
+        self._breath.stop()
         self._jobs.close()
 
     def show(self, doubt: Doubt) -> None:
@@ -47,6 +52,8 @@ class Reviewer(QObject):
             session.noticed.emit("The doubts are listed when tracking pauses or ends.")
         elif self.is_stale:
             self._advances = True
+            if self._breath.isActive():
+                self._start_listing()
         elif self.doubts:
             self.show(
                 next((d for d in self.doubts if not self._was_seen(d)), None) or self._again()
@@ -111,12 +118,17 @@ class Reviewer(QObject):
         if state is self._listed_for:
             return
         self._listed_for, self.is_stale = state, True
+        self._jobs.drop()
         if session.is_busy:
             self.doubts = []
-            self._jobs.replace(list, lambda _: None)
+            self._breath.stop()
         else:
-            self._jobs.replace(self._review.doubts, self._take)
+            self._breath.start()
         self.changed.emit()
+
+    def _start_listing(self) -> None:
+        self._breath.stop()
+        self._jobs.replace(self._review.doubts, self._take)
 
     def _take(self, doubts: list[Doubt]) -> None:
         self.doubts, self.is_stale = doubts, False

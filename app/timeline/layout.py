@@ -1,12 +1,13 @@
 """Where frames and animals lie on the timeline."""
 
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 GUTTER_PX, MARGIN_PX, RULER_PX = 34, 8, 26
 TALLEST_LANE_PX = 16
+Frames = TypeVar("Frames", float, np.ndarray)
 
 
 @dataclass(frozen=True)
@@ -21,8 +22,8 @@ class Axis:
     def frame_px(self) -> float:
         return max(self.width_px - GUTTER_PX - MARGIN_PX, 1) / (self.stop - self.start)
 
-    def x_of(self, frames: ArrayLike) -> np.ndarray:
-        return GUTTER_PX + (np.asarray(frames) - self.start) * self.frame_px
+    def x_at(self, frames: Frames) -> Frames:
+        return GUTTER_PX + (frames - self.start) * self.frame_px
 
     def frame_at(self, x: float) -> float:
         return self.start + (x - GUTTER_PX) / self.frame_px

@@ -111,7 +111,7 @@ class Timeline(QWidget):
         with QPainter(self) as painter:
             painter.drawPixmap(0, 0, self._picture)
             if frames := session.chosen_frames or (session.moment and session.loop):
-                left, right = self.axis.x_of([frames.start, frames.stop]).tolist()
+                left, right = self.axis.x_at(frames.start), self.axis.x_at(frames.stop)
                 tint = QColor(
                     (palette.highlight() if session.chosen_frames else palette.text()).color()
                 )
@@ -119,7 +119,7 @@ class Timeline(QWidget):
                 tint.setAlpha(70 if session.chosen_frames else 35)
                 painter.setBrush(tint)
                 painter.drawRect(QRectF(left, 0, right - left, self.height() - 1))
-            x = float(self.axis.x_of(session.wanted_frame + 0.5))
+            x = self.axis.x_at(session.wanted_frame + 0.5)
             painter.setPen(QPen(palette.text().color(), 2))
             painter.drawLine(QLineF(x, 0, x, self.height()))
 

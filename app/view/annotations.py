@@ -1,5 +1,7 @@
 """What is painted over the video: boxes, trails and the engine's evidence."""
 
+from itertools import pairwise
+
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QRectF
@@ -13,6 +15,7 @@ from covey.core.boxes import Box
 from covey.core.project import Origin
 
 FAINT = 0.4
+MOST_BOLD_TRAILS = 20  # lines one pixel wide are far quicker to paint
 LONGEST_LABEL = 24
 
 
@@ -65,18 +68,21 @@ class Annotations(pg.GraphicsObject):
 
     def _paint_trails(self, pen: Pen, foremost: set[int] | None) -> None:
         session = self._session
-        rows = session.trails[["frame", "animal", "centroid"]]
-        rows = rows[np.argsort(rows["animal"], kind="stable")]
-        animals, firsts = np.unique(rows["animal"], return_index=True)
-        for animal, own in zip(animals.tolist(), np.split(rows, firsts[1:]), strict=False):
-            if own["frame"][-1] == session.frame and (foremost is None or animal in foremost):
-                pen.trail(own, colours.animal_colour(animal))
+        order = np.argsort(session.trails["animal"], kind="stable")
+        animals, frames, path = (session.trails[n][order] for n in ("animal", "frame", "centroid"))
+        breaks = np.flatnonzero((np.diff(animals) != 0) | (np.diff(frames) != 1)) + 1
+        width = 1.6 if len(session.rows) <= MOST_BOLD_TRAILS else 1
+        for start, stop in pairwise([0, *breaks.tolist(), len(order)]):
+            if stop - start > 1 and frames[stop - 1] == session.frame:
+                animal = int(animals[start])
+                if foremost is None or animal in foremost:
+                    pen.trail(path[start:stop], colours.animal_colour(animal), width)
 
     def _label(self, row: np.void) -> str:
         labels, naming = self._session.overlays.labels, self._session.names.get(int(row["animal"]))
         if labels is not Labels.NAMES:
             return str(row["animal"]) * (labels is Labels.NUMBERS)
-        is_drawn = row["origin"] == Origin.DRAWN
+        is_drawn = int(row["origin"]) == Origin.DRAWN
         state = "hidden" if row["hidden"] else "drawn" if is_drawn else "✓" * bool(row["verified"])
         name = naming.name[:LONGEST_LABEL] if naming else ""
         return " ".join(filter(None, (str(row["animal"]), name, state)))

@@ -1,8 +1,11 @@
 """Drawing over the video at the screen's own scale."""
 
+import math
+from itertools import product
+
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF, QTransform
+from PySide6.QtGui import QColor, QPainter, QPen, QTransform
 
 from covey.app.view import colours
 from covey.core.boxes import Box, centres_xy, shared_area
@@ -11,8 +14,8 @@ from covey.core.tracking.results import TrackerView
 
 MOST_SCORES_DRAWN = 1500
 MOST_SCORES_WRITTEN = 60
-TRAIL_STAGES, MOST_TRAIL_POINTS = 3, 40
-CORNER_PX = 6
+TRAIL_STAGES, MOST_TRAIL_POINTS = 3, 24
+CORNER_PX, SHORTEST_WITH_HEADING_PX = 6, 24
 SOLID, DASHED, DOTTED = Qt.PenStyle.SolidLine, Qt.PenStyle.DashLine, Qt.PenStyle.DotLine
 
 
@@ -59,40 +62,32 @@ class Pen:
         self._painter.drawText(chip, Qt.AlignmentFlag.AlignCenter, text)
 
     def animal(self, row: np.void, selected: bool, label: str) -> None:
-        colour = colours.animal_colour(int(row["animal"]))
-        style = DOTTED if row["origin"] == Origin.INTERPOLATED else SOLID
-        place = self.box(Box(*row["box"]), colour, 3 if selected else 1.5, style)
-        if np.isfinite(row["heading"]) and max(place.width(), place.height()) > 24:
-            angle = np.radians(row["heading"])
-            ahead = row["centroid"] + row["box"][2:].max() / 3 * np.array(
-                [np.cos(angle), np.sin(angle)]
-            )
+        colour, origin = colours.animal_colour(int(row["animal"])), int(row["origin"])
+        style = DOTTED if origin == Origin.INTERPOLATED else SOLID
+        place = self.box(Box(*row["box"].tolist()), colour, 3 if selected else 1.5, style)
+        angle, length = math.radians(row["heading"]), max(place.width(), place.height())
+        if math.isfinite(angle) and length > SHORTEST_WITH_HEADING_PX:
+            centre = self._to_screen.map(QPointF(*row["centroid"].tolist()))
+            ahead = QPointF(math.cos(angle), math.sin(angle)) * (length / 3)
             self._painter.setPen(QPen(colour, 1.5))
-            self._painter.drawLine(*self._points(np.array([row["centroid"], ahead])))
-        if row["origin"] == Origin.DRAWN:
-            for corner in (
-                place.topLeft(),
-                place.topRight(),
-                place.bottomLeft(),
-                place.bottomRight(),
-            ):
-                square = QRectF(0, 0, CORNER_PX, CORNER_PX)
-                square.moveCenter(corner)
+            self._painter.drawLine(centre, centre + ahead)
+        if origin == Origin.DRAWN:
+            square = QRectF(0, 0, CORNER_PX, CORNER_PX)
+            for x, y in product((place.left(), place.right()), (place.top(), place.bottom())):
+                square.moveCenter(QPointF(x, y))
                 self._painter.fillRect(square, colour)
         if label:
             self.label(place, label, colour)
 
-    def trail(self, rows: np.ndarray, colour: QColor) -> None:
-        """The latest unbroken stretch of an animal's path, fading with age."""
-        breaks = np.flatnonzero(np.diff(rows["frame"]) > 1)
-        path = rows["centroid"][breaks[-1] + 1 if len(breaks) else 0 :]
-        points = self._points(path[:: -(len(path) // MOST_TRAIL_POINTS + 1)][::-1])
-        ends = np.linspace(0, len(points) - 1, TRAIL_STAGES + 1).astype(int)
+    def trail(self, path_xy: np.ndarray, colour: QColor, width: float) -> None:
+        """A path that fades with age."""
+        points = self._points(path_xy[:: -(len(path_xy) // MOST_TRAIL_POINTS + 1)][::-1])
+        faded, last = QColor(colour), len(points) - 1
         for stage in range(TRAIL_STAGES):
-            faded = QColor(colour)
             faded.setAlphaF((stage + 1) / TRAIL_STAGES * 0.9)
-            self._painter.setPen(QPen(faded, 1.6))
-            self._painter.drawPolyline(QPolygonF(points[ends[stage] : ends[stage + 1] + 1]))
+            self._painter.setPen(QPen(faded, width))
+            start, end = stage * last // TRAIL_STAGES, (stage + 1) * last // TRAIL_STAGES
+            self._painter.drawPolyline(points[start : end + 1])
 
     def scores(self, boxes: np.ndarray, scores: np.ndarray) -> None:
         best = np.argsort(scores)[-MOST_SCORES_DRAWN:]

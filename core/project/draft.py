@@ -21,7 +21,7 @@ from covey.core.project.overlay import Overlay
 from covey.core.project.rows import END, NO_ROWS, pack
 from covey.core.project.tracked import CHUNK_FRAMES, TrackedBoxes
 
-ANCHOR_SPACING_FRAMES, MOST_ANCHORS = 8, 100
+ANCHOR_SPACING_FRAMES, MOST_ANCHORS = 8, 50
 # If a later run has no box on the very frame of an exchange, one of these serves instead.
 SIGHTING_DELAYS_FRAMES = (0, 2, 10, 30)
 

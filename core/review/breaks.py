@@ -54,7 +54,7 @@ def jump_doubts(now: Situation) -> Iterator[Doubt]:
             other = _jumped_from(now, jumpers, frame, animal) if crowded[frame] else None
             paired.add((frame, other))
             both = (animal, other) if other else (animal,)
-            stake = sum(now.shorter_side(one, frame) for one in both)
+            stake = int(now.shorter_side(both, frame).sum())
             chance = 1 - (1 - JUMP_CHANCE) ** len(both) ** 2
             yield Doubt(
                 Kind.JUMP, *now.around(frame - 1, frame + 1), frame, both, chance, stake, other

@@ -1,82 +1,65 @@
 """Doubts about identity where animals met."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from scipy.special import expit
 
 from covey.core.project.cover import keys_of
-from covey.core.review.doubt import MOST_ANIMALS, MOST_FRAMES, Doubt, Kind
-from covey.core.review.situation import Situation
+from covey.core.review.doubt import MOST_ANIMALS, Doubt, Kind
+from covey.core.review.knots import tie_knots
+from covey.core.review.situation import Situation, lead_frames
 
 # The log odds of a switch in a contact: a constant, and the weights of the deepest overlap, the
 # log of the overlap over time, the lowest confidence, and the margin that looks and motion give.
 ODDS = np.array([-1.3, 2.6, 0.25, -0.45, -0.05])
 WIDEST_MARGIN = 20.0
 FAINTEST_CONTACT, FAINTEST_KNOT = 0.09, 0.3
-LONGEST_KNOT_S, KNOT_SLACK_S = 6.0, 0.5
 
 
-@dataclass
-class _Knot:
-    """Contacts close in time that share animals, which one look settles."""
-
-    animals: list[int]
-    start: int
-    stop: int
-    frame: int
-    chance: float
+def knots_of(contacts: np.ndarray, fps: float) -> np.ndarray:
+    """As `tie_knots`, the likeliest first. They go by geometry alone, so no edit changes them."""
+    chances = _chances(contacts, np.zeros(len(contacts)))
+    order = np.argsort(-chances, kind="stable")
+    return tie_knots(contacts, order[chances[order] > FAINTEST_CONTACT], fps, lead_frames(fps))
 
 
-def contact_doubts(now: Situation) -> list[Doubt]:
-    contacts, renaming = now.scan.contacts, now.overlay.renaming
-    pairs = np.sort(renaming.shown_as(contacts["frame"][:, None], contacts["animals"]))
+def contact_doubts(now: Situation, knots: np.ndarray) -> list[Doubt]:
+    contacts = now.scan.contacts
+    pairs = np.sort(now.overlay.renaming.shown_as(contacts["frame"][:, None], contacts["animals"]))
     margins = _margins(now, pairs, contacts["start"], contacts["stop"])
-    measures = [contacts["overlap"], np.log(contacts["overlap_s"]), contacts["confidence"], margins]
-    chances = np.maximum(expit(ODDS[0] + ODDS[1:] @ np.array(measures)), expit(-margins))
+    chances = np.maximum(_chances(contacts, margins), expit(-margins))
     where = pairs, contacts["frame"][:, None]
     is_open = now.presence.holds(*where).all(1) & ~now.settled.holds(*where).all(1)
+    order = np.lexsort((-chances, knots[:, 0]))
+    order = order[(is_open & (chances > FAINTEST_CONTACT))[order]]
+    if not len(order):
+        return []
 
-    longest = min(round(LONGEST_KNOT_S * now.fps), MOST_FRAMES - 2 * now.lead_frames)
-    knots: list[_Knot] = []
-    knots_of: dict[tuple[int, int], list[_Knot]] = {}  # by animal and stretch of time
-    order = np.argsort(-chances, kind="stable")
-    for index in order[(is_open & (chances > FAINTEST_CONTACT))[order]].tolist():
-        pair, (_, start, stop, frame, *_) = pairs[index].tolist(), contacts[index].item()
-        start = max(start, min(frame - longest // 2, stop - longest))
-        stop, stretch = min(stop, start + longest), frame // max(longest, 1)
-        near = [k for a in pair for n in (-1, 0, 1) for k in knots_of.get((a, stretch + n), ())]
-        fitting = [k for k in near if _fits(k, pair, start, stop, longest, KNOT_SLACK_S * now.fps)]
-        if fitting:
-            knot = max(fitting, key=lambda knot: len({*pair} & {*knot.animals}))
-            knot.start, knot.stop = min(knot.start, start), max(knot.stop, stop)
-            knot.chance += (1 - knot.chance) * float(chances[index])
-        else:
-            knots.append(knot := _Knot([], start, stop, frame, float(chances[index])))
-        for animal in (animal for animal in pair if animal not in knot.animals):
-            knot.animals.append(animal)
-            knots_of.setdefault((animal, stretch), []).append(knot)
-    return [
-        Doubt(
-            Kind.IDENTITY,
-            *now.around(knot.start, knot.stop),
-            knot.frame,
-            tuple(knot.animals),
-            knot.chance,
-            sum(now.shorter_side(animal, knot.frame) for animal in knot.animals[:2]),
-            other=knot.animals[1],
-        )
-        for knot in knots
-        if knot.chance > FAINTEST_KNOT
-    ]
-
-
-def _fits(knot: _Knot, pair: list[int], start: int, stop: int, longest: int, slack: float) -> bool:
-    return (
-        len({*knot.animals, *pair}) <= MOST_ANIMALS
-        and max(knot.stop, stop) - min(knot.start, start) <= longest
-        and max(knot.start, start) - min(knot.stop, stop) <= slack
+    firsts = np.flatnonzero(np.diff(knots[order, 0], prepend=-1))
+    chance = 1 - np.multiply.reduceat(1 - chances[order], firsts)
+    frames, likeliest = contacts["frame"][order[firsts]], pairs[order[firsts]]
+    table = np.column_stack(
+        [
+            firsts,
+            np.append(firsts[1:], len(order)),
+            np.minimum.reduceat(knots[order, 1], firsts),
+            np.maximum.reduceat(knots[order, 2], firsts),
+            frames,
+            now.shorter_side(likeliest, frames[:, None]).sum(1),
+        ]
     )
+    animals, listed, doubts = pairs[order].ravel().tolist(), chance > FAINTEST_KNOT, []
+    for (first, last, start, stop, frame, stake), likelihood in zip(
+        table[listed].tolist(), chance[listed].tolist(), strict=True
+    ):
+        own = tuple(dict.fromkeys(animals[2 * first : 2 * last]))[:MOST_ANIMALS]
+        moment = *now.around(start, stop), frame
+        doubts.append(Doubt(Kind.IDENTITY, *moment, own, likelihood, stake, other=own[1]))
+    return doubts
+
+
+def _chances(contacts: np.ndarray, margins: np.ndarray) -> np.ndarray:
+    measures = [contacts["overlap"], np.log(contacts["overlap_s"]), contacts["confidence"], margins]
+    return expit(ODDS[0] + ODDS[1:] @ np.array(measures))
 
 
 def _margins(

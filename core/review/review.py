@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from enum import Enum, auto
 
+import numpy as np
+
 from covey.core.errors import CoveyError
 from covey.core.identity.evidence import Evidence
 from covey.core.project import Project, actions
@@ -11,7 +13,7 @@ from covey.core.project.draft import Draft
 from covey.core.project.edits import Action, Mark, State
 from covey.core.review import breaks, headcount
 from covey.core.review.calls import Calls
-from covey.core.review.contacts import contact_doubts
+from covey.core.review.contacts import contact_doubts, knots_of
 from covey.core.review.doubt import Doubt, Kind
 from covey.core.review.scan import Scan
 from covey.core.review.situation import Situation
@@ -30,6 +32,7 @@ class Answer(Enum):
 class _Groundwork:
     evidence: Evidence
     scan: Scan
+    knots: np.ndarray
     calls: Calls
     missed: list[Doubt]
 
@@ -52,7 +55,7 @@ class Review:
         ends = list(breaks.break_doubts(now, suspects))
         explained = {doubt.frame + (doubt.kind is Kind.DEATH) for doubt in ends}
         doubts = [
-            *contact_doubts(now),
+            *contact_doubts(now, ground.knots),
             *(doubt for doubt in ends if doubt.animals[0] not in suspects or doubt.other),
             *breaks.jump_doubts(now),
             *false,
@@ -106,9 +109,10 @@ class Review:
             return None
         if self._groundwork is None or self._groundwork.evidence.tracked_spans is not spans:
             fps = project.footage.pace_fps
-            evidence = Evidence(project, fps)
+            evidence, scan = Evidence(project, fps), Scan.of(project)
+            knots = knots_of(scan.contacts, fps)
             missed = headcount.lingering_near_misses(project.clues.near_misses(), fps)
-            self._groundwork = _Groundwork(evidence, Scan.of(project), Calls(evidence), missed)
+            self._groundwork = _Groundwork(evidence, scan, knots, Calls(evidence), missed)
         return self._groundwork
 
 

@@ -1,16 +1,22 @@
 """What the finders of doubts all look at."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from covey.core.identity.evidence import Evidence
 from covey.core.project import Project
 from covey.core.project.cover import Cover, depth, keys_of
 from covey.core.project.edits import State
+from covey.core.project.rows import END
 from covey.core.review.calls import Calls
 from covey.core.review.doubt import MOST_FRAMES
 from covey.core.review.scan import Scan
 
 LEAD_S = 0.3  # a doubt's moment reaches this far to each side of its cause
+
+
+def lead_frames(fps: float) -> int:
+    return int(np.clip(round(LEAD_S * fps), 1, MOST_FRAMES // 6))
 
 
 class Situation:
@@ -21,7 +27,7 @@ class Situation:
         with project.database.lock:
             self.overlay, self.spans = project.overlay, project.spans()
         self.stage, self.fps = evidence.stage, evidence.stage.fps
-        self.lead_frames = int(np.clip(round(LEAD_S * self.fps), 1, MOST_FRAMES // 6))
+        self.lead_frames = lead_frames(self.fps)
         self.calls, self.margins = calls.margins(self.overlay)
         self.presence = Cover.of(self.spans[:, 1:])
         self.runs = self.presence.runs
@@ -38,14 +44,15 @@ class Situation:
         stop = min(stop + self.lead_frames, self.project.frame_count)
         return max(start - self.lead_frames, stop - MOST_FRAMES, 0), stop
 
-    def shorter_side(self, animal: int, frame: int) -> int:
+    def shorter_side(self, animals: ArrayLike, frames: ArrayLike) -> np.ndarray:
         """What a switch costs: the fewer of an animal's boxes before a frame and from it on."""
-        keys = [animal << 32, animal << 32 | frame, (animal + 1) << 32]
-        first, middle, last = self._run_keys.searchsorted(keys).tolist()
-        overhang = max(self.runs[middle - 1, 2] - frame, 0) if middle > first else 0
+        first, middle, last = (
+            self._run_keys.searchsorted(keys_of(animals, frame)) for frame in (0, frames, END)
+        )
+        overhang = (self.runs[middle - 1, 2] - frames).clip(0) * (middle > first)
         sums = self._boxes_before
         before, after = sums[middle] - sums[first] - overhang, sums[last] - sums[middle] + overhang
-        return max(int(min(before, after)), 1)
+        return np.minimum(before, after).clip(1)
 
     def row(self, animal: int, frame: int) -> np.void | None:
         rows = self.project.rows_at(frame)

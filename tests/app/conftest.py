@@ -102,7 +102,7 @@ class User:
     def scrub_to(self, frame):
         timeline = self.workspace.timeline
         place = QPoint(0, 8)
-        place.setX(round(float(timeline.axis.x_of(frame + 0.5))))
+        place.setX(round(timeline.axis.x_at(frame + 0.5)))
         QTest.mouseClick(timeline, LEFT, PLAIN, place)
         self.wait(lambda: self.session.frame == frame)
 

@@ -32,7 +32,7 @@ def track(user, animal):
 def drag_along_lane(user, animal, first, last):
     timeline = user.workspace.timeline
     y = int(timeline.lanes.edges[timeline.lanes.animals.tolist().index(animal)]) + 3
-    start, end = (QPoint(round(float(timeline.axis.x_of(n + 0.5))), y) for n in (first, last))
+    start, end = (QPoint(round(timeline.axis.x_at(n + 0.5)), y) for n in (first, last))
     QTest.mousePress(timeline, LEFT, PLAIN, start)
     QTest.mouseMove(timeline, end)
     QTest.mouseRelease(timeline, LEFT, PLAIN, end)
@@ -171,7 +171,7 @@ def test_the_spot_check_counts_answers(user):
 
 def test_the_view_and_the_timeline_adjust(user):
     view, timeline = user.workspace.view, user.workspace.timeline
-    place = QPointF(float(timeline.axis.x_of(100)), 50)
+    place = QPointF(timeline.axis.x_at(100), 50)
     turn = QPoint(), QPoint(0, 360), Qt.MouseButton.NoButton, PLAIN, Qt.ScrollPhase.NoScrollPhase
     QApplication.sendEvent(timeline, QWheelEvent(place, place, *turn, False))
     assert timeline.axis.stop - timeline.axis.start == pytest.approx(120 / 1.3**3)

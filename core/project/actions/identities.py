@@ -2,16 +2,18 @@
 
 import numpy as np
 
-from covey.core.boxes import centres_xy
+from covey.core.boxes import centres_xy, shared_area
 from covey.core.errors import CoveyError
 from covey.core.project.actions.checks import checked_identity, checked_runs, frames_in_words
+from covey.core.project.cover import Cover
 from covey.core.project.draft import Draft
-from covey.core.project.edits import Action, Name, Naming
+from covey.core.project.edits import Action, Name, Naming, State
 from covey.core.project.project import Project
 from covey.core.project.rows import END
 from covey.core.project.tracked import CHUNK_FRAMES
 
 LONGEST_NAME = 200
+LONGEST_STRAYING_S = 1.0  # of a track that has lost its animal, before it ends
 
 
 def swap(project: Project, frame: int, animal: int, other: int | None, stop: int = END) -> Action:
@@ -47,6 +49,7 @@ def merge(project: Project, animal: int, other: int) -> Action:
         raise CoveyError("Choose two different animals.")
     kept, gone = sorted((animal, other), key=lambda one: (checked_runs(draft, one)[0, 0], one))
     frame = int(checked_runs(draft, gone)[0, 0])
+    _check_never_apart(draft, kept, gone, LONGEST_STRAYING_S * project.footage.pace_fps)
     merge_into(draft, kept, gone)
     if gone in project.names and kept not in project.names:
         draft.add(Name(animal=kept, naming=project.names[gone]))
@@ -60,10 +63,31 @@ def merge_into(draft: Draft, kept: int, gone: int) -> None:
     presence = draft.presence(kept)
     for first, last in runs[gone].tolist():
         for start, stop in presence.runs_of(kept, first, last).tolist():
-            loser = min(by_length, key=lambda one: draft.track(one, start, stop)["verified"].sum())
+            loser = min(by_length, key=lambda one: _checked_frames(draft, one, start, stop))
             draft.erase(loser, start, stop)
     while len(left := draft.presence(gone).runs_of(gone)):
         draft.exchange(int(left[0, 0]), gone, kept)
+
+
+def _checked_frames(draft: Draft, animal: int, start: int, stop: int) -> int:
+    """Roughly: an imported file's own flags are read on the first frame only."""
+    said = Cover.union(draft.overlay.marks[State.VERIFIED], draft.overlay.laid.cover)
+    flagged = draft.track(animal, start, start + 1)["verified"].sum()
+    return int(np.diff(said.runs_of(animal, start, stop)).sum() + flagged)
+
+
+def _check_never_apart(draft: Draft, animal: int, other: int, longest: float) -> None:
+    """Merging two animals that are really there would lose one of them."""
+    presence = draft.presence(other)
+    for run in checked_runs(draft, animal).tolist():
+        for start, stop in presence.runs_of(other, *run).tolist():
+            if stop - start > longest:
+                rows = draft.rows(frame := (start + stop) // 2, frame + 1)
+                if not shared_area(*rows["box"][np.isin(rows["animal"], (animal, other))]).any():
+                    raise CoveyError(
+                        f"{animal} and {other} are in different places on frame {frame}, so they "
+                        "are not one animal. Delete or split the wrong part first."
+                    )
 
 
 def name(project: Project, animal: int, naming: Naming) -> Action:

@@ -143,6 +143,11 @@ def test_split_then_merge_gives_the_track_back(lanes):
     assert state(lanes) == before
 
 
+def test_two_animals_that_are_seen_apart_are_not_merged(lanes):
+    with pytest.raises(CoveyError, match="in different places on frame 15"):
+        actions.merge(lanes, 1, 2)
+
+
 def test_only_whole_clear_boxes_are_lessons(project, fill):
     fill(project)
     project.do(actions.place_box(project, 3, 1, Box(6, 0, 22, 22)))
