@@ -121,7 +121,7 @@ class Bindings:
             c.timeline_in: partial(w.timeline.zoom, TIMELINE_ZOOM_STEP),
             c.timeline_out: partial(w.timeline.zoom, 1 / TIMELINE_ZOOM_STEP),
             c.trails: lambda: session.show_overlay("trails", c.trails.isChecked()),
-            c.display: w.display.show,
+            c.display: partial(w.display.show_beside, w.view),
             c.next_panel: lambda: (w.tabs if w.view.hasFocus() else w.view).setFocus(),
         }
 

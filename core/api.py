@@ -12,6 +12,7 @@ from covey.core.evaluation import evaluate_project as evaluate
 from covey.core.formats import export, import_tracks
 from covey.core.project import Project, actions
 from covey.core.project.locating import default_project_path
+from covey.core.review import Review
 from covey.core.settings import Settings
 from covey.core.study.batch.running import track_like
 from covey.core.study.layout import Layout, Scale, read_layout, write_layout
@@ -27,8 +28,10 @@ __all__ = [
     "Layout",
     "Project",
     "Region",
+    "Review",
     "Scale",
     "Scores",
+    "actions",
     "evaluate",
     "export",
     "import_tracks",

@@ -45,7 +45,7 @@ class AnimalsPanel(QWidget):
         layout = QVBoxLayout(self)
         for widget in (self.count, self._summary, self.animals):
             layout.addWidget(widget)
-        layout.addLayout(button_grid(corrections, columns=4, flat=True))
+        layout.addWidget(button_grid(corrections, columns=4, flat=True))
         layout.addWidget(QLabel("Your examples"))
         layout.addWidget(self.examples)
         session.tracks_changed.connect(self._list)

@@ -4,12 +4,14 @@ from collections.abc import Sequence
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QGridLayout, QSizePolicy, QToolButton
+from PySide6.QtWidgets import QGridLayout, QSizePolicy, QToolButton, QWidget
 
 
-def button_grid(actions: Sequence[QAction], columns: int, flat: bool = False) -> QGridLayout:
+def button_grid(actions: Sequence[QAction], columns: int, flat: bool = False) -> QWidget:
     """Flat ones have the words under the icon."""
-    grid, style = QGridLayout(), Qt.ToolButtonStyle
+    holder, style = QWidget(), Qt.ToolButtonStyle
+    grid = QGridLayout(holder)
+    grid.setContentsMargins(0, 0, 0, 0)
     grid.setSpacing(0 if flat else 4)
     for index, action in enumerate(actions):
         button = QToolButton(autoRaise=flat)
@@ -19,4 +21,4 @@ def button_grid(actions: Sequence[QAction], columns: int, flat: bool = False) ->
         button.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         button.setDefaultAction(action)
         grid.addWidget(button, *divmod(index, columns))
-    return grid
+    return holder

@@ -1,6 +1,6 @@
 """Adjusting how the video and its boxes are shown."""
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import (
     QComboBox,
     QDialog,
@@ -46,6 +46,12 @@ class DisplayDialog(QDialog):
         form.addRow("&Trails", self.trail)
         form.addRow("&Labels", self.labels)
         form.addRow(buttons)
+
+    def show_beside(self, view: QWidget) -> None:
+        self.adjustSize()
+        self.move(view.mapToGlobal(view.rect().bottomRight()) - QPoint(0, self.height()))
+        self.show()
+        self.activateWindow()
 
     def _reset(self) -> None:
         for slider in self.sliders.values():

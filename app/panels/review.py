@@ -33,7 +33,10 @@ class ReviewPanel(QWidget):
         layout = QVBoxLayout(self)
         layout.addWidget(self.question)
         layout.addWidget(self.portraits)
-        layout.addLayout(button_grid(commands.answers, columns=2))
+        self._answers = button_grid(commands.answers, columns=2)
+        self._start = button_grid([commands.next_doubt], columns=1)
+        layout.addWidget(self._answers)
+        layout.addWidget(self._start)
         layout.addWidget(self.count)
         layout.addWidget(self.doubts, 1)
         reviewer.changed.connect(self._show)
@@ -41,7 +44,10 @@ class ReviewPanel(QWidget):
 
     def _show(self) -> None:
         reviewer, doubt = self._reviewer, self._reviewer.current
-        self.question.setText(doubt.question if doubt else "Press N to go to the likeliest error.")
+        idle = "Press N to go to the likeliest error." * bool(reviewer.doubts)
+        self.question.setText(doubt.question if doubt else idle)
+        self._answers.setVisible(doubt is not None)
+        self._start.setVisible(doubt is None)
         if doubt is not self._asked:
             self._asked = doubt
             self.portraits.present(self._session.moment if doubt else None)

@@ -26,7 +26,7 @@ class SpotCheckPanel(QWidget):
         self.portraits, self.rates = Portraits(session), QLabel(wordWrap=True)
         layout = QVBoxLayout(self)
         layout.addWidget(self.question)
-        layout.addLayout(button_grid(commands.checks, columns=2))
+        layout.addWidget(button_grid(commands.checks, columns=2))
         layout.addWidget(self.rates)
         layout.addWidget(self.portraits)
         layout.addStretch()

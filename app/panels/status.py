@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QHBoxLayout, QLabel, QProgressBar, QSizePolicy, QW
 from covey.app.model import guidance
 from covey.app.model.session import Session
 
-NOTICE_MS = 7000
+NOTICE_MS, NOTICE_MS_PER_LETTER = 4000, 70
 PROGRESS_REFRESH_MS = 250
 STYLE = "padding: 7px 10px; font-weight: 600; background: {}; color: {};"
 
@@ -17,7 +17,7 @@ class Banner(QLabel):
     def __init__(self, session: Session) -> None:
         super().__init__(textFormat=Qt.TextFormat.PlainText, wordWrap=True)
         self._session = session
-        self._notice = QTimer(self, singleShot=True, interval=NOTICE_MS)
+        self._notice = QTimer(self, singleShot=True)
         self._notice.timeout.connect(self._end_notice)
         session.noticed.connect(self._show_notice)
         session.reported.connect(self._end_notice)
@@ -30,7 +30,7 @@ class Banner(QLabel):
             self.setText(guidance.next_step(self._session))
 
     def _show_notice(self, message: str) -> None:
-        self._notice.start()
+        self._notice.start(NOTICE_MS + NOTICE_MS_PER_LETTER * len(message))
         self.setStyleSheet(STYLE.format("#ffc857", "black"))
         self.setText(message)
 

@@ -54,7 +54,8 @@ class Annotations(pg.GraphicsObject):
                     place, "example" if example.is_animal else "not an animal", colour, below=True
                 )
         selected = session.selected_animals
-        for row in session.rows[pen.reaches(session.rows["box"])]:
+        rows = session.rows[pen.reaches(session.rows["box"])]
+        for row in rows[np.argsort(rows["box"][:, 0])]:  # so that labels dodge their neighbours
             animal = int(row["animal"])
             painter.setOpacity(1 if foremost is None or animal in foremost else FAINT)
             pen.animal(row, animal in selected, self._label(row))

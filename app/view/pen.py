@@ -1,6 +1,7 @@
 """Drawing over the video at the screen's own scale."""
 
 import math
+from collections import deque
 from itertools import product
 
 import numpy as np
@@ -15,6 +16,7 @@ from covey.core.tracking.results import TrackerView
 MOST_SCORES_DRAWN = 1500
 MOST_SCORES_WRITTEN = 60
 TRAIL_STAGES, MOST_TRAIL_POINTS = 3, 24
+LABELS_DODGED = 8
 CORNER_PX, SHORTEST_WITH_HEADING_PX = 6, 24
 SOLID, DASHED, DOTTED = Qt.PenStyle.SolidLine, Qt.PenStyle.DashLine, Qt.PenStyle.DotLine
 
@@ -24,6 +26,7 @@ class Pen:
 
     def __init__(self, painter: QPainter) -> None:
         self._painter, self._to_screen = painter, painter.transform()
+        self._chips: deque[QRectF] = deque(maxlen=LABELS_DODGED)
         painter.setTransform(QTransform())
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         font = painter.font()
@@ -57,6 +60,10 @@ class Pen:
         chip.moveTopLeft(
             QPointF(place.left() - 1, place.bottom() if below else max(place.top() - 13, 0))
         )
+        for taken in self._chips:  # in contact, where it matters most, boxes can coincide
+            if taken.intersects(chip):
+                chip.moveLeft(taken.right() + 1)
+        self._chips.append(chip)
         self._painter.fillRect(chip, colour)
         self._painter.setPen(Qt.GlobalColor.black)
         self._painter.drawText(chip, Qt.AlignmentFlag.AlignCenter, text)

@@ -122,9 +122,8 @@ class Pursuit:
             last, streak = near, streak + 1 if near == last else 1
             if near and streak >= self._meeting_frames:
                 there = self._rows_at(int(rows[-streak]["frame"][0]))
-                key = there[there["animal"] == near]
-                key["animal"] = self.animal
-                return _Side(self._to_keyframe(path, key, frames.step, go_on).rows, near)
+                miss = there["box"][there["animal"] == near] - rows[-streak]["box"]
+                return _Side(_steered(np.concatenate(rows[:-streak]), miss), near)
             if not go_on(int(row["frame"][0])):
                 break
         return _Side(np.concatenate(rows))
@@ -152,6 +151,14 @@ class Pursuit:
         rows["box"], rows["origin"] = between_keyframes(ends, *both), Origin.TRACKED
         rows["centroid"] = centres_xy(rows["box"])
         return _Side(rows[::step], self.animal)
+
+
+def _steered(rows: np.ndarray, miss: np.ndarray) -> np.ndarray:
+    """Spread along a path what it misses the next box by, so that it joins without a jump."""
+    change = np.linspace(0, 1, len(rows) + 2)[1:-1, None] * miss
+    rows["box"] += change
+    rows["centroid"] += centres_xy(change)
+    return rows
 
 
 def _join(draft: Draft, animal: int, met: int, start: int, stop: int) -> int:

@@ -1,6 +1,6 @@
 """How many actions a simulated user needs, and how well the review list finds the switches.
 
-    python tests/benchmarks/corrections.py CLIP... [--seed 0] [--plot docs/actions.png]
+    python tests/benchmarks/corrections.py CLIP... [--seed 0] [--plot docs/pictures/actions.png]
 
 Clips are as for `accuracy.py`. Each is corrected until it reaches its kind's goal by itself.
 """

@@ -52,8 +52,8 @@ def any_edit(project, random):
 
 
 def edit_at_random(project, random, count):
-    """Yields after each edit that applied."""
-    for _ in range(count):
+    """Yields after each edit. Those that are refused do not count."""
+    while len(project.history.done) < count:
         with suppress(CoveyError):
             project.do(any_edit(project, random))
             yield
@@ -87,10 +87,10 @@ def assert_no_identity_twice(project):
 @pytest.mark.parametrize("seed", range(20))
 def test_each_is_one_step_and_undoing_all_finds_the_project_as_it_was(lanes, seed):
     states = [state(lanes)]
-    for _ in edit_at_random(lanes, np.random.default_rng(seed), 20):
+    for _ in edit_at_random(lanes, np.random.default_rng(seed), 16):
         assert_no_identity_twice(lanes)
         states.append(state(lanes))
-    assert len(states) > 10
+    assert len(states) == 1 + 16
     lanes.close()
     with Project.open(lanes.path) as reopened:
         for expected in states[::-1]:
@@ -102,7 +102,7 @@ def test_each_is_one_step_and_undoing_all_finds_the_project_as_it_was(lanes, see
 @pytest.mark.parametrize("seed", range(20))
 def test_what_was_drawn_or_verified_survives_new_runs_and_resolution(lanes, fill, seed):
     random = np.random.default_rng(seed)
-    list(edit_at_random(lanes, random, 14))
+    list(edit_at_random(lanes, random, 12))
     said, names = checked(lanes), lanes.names
     for crossing in (int(random.integers(30)), END):
         start = int(random.integers(30))
