@@ -63,7 +63,6 @@ class BatchWindow(QDialog):
         self.table = QTreeWidget()
         self.table.setRootIsDecorated(False)
         self.table.setAccessibleName("Videos")
-        self.table.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.table.setHeaderLabels(["Video", "Tracks", "Review need", "State"])
         self.table.headerItem().setToolTip(2, "0 is nothing amiss; each plain fault adds about 1")
         self.table.setColumnWidth(0, 220)
@@ -175,7 +174,9 @@ class BatchWindow(QDialog):
     def _list(self, lines: list[Line]) -> None:
         known = {line.video for line in lines}
         self._lines = lines + [
-            Line(video, video.name) for video in self._videos if video not in known
+            Line(video, f"{video.parent.name}/{video.name}")
+            for video in self._videos
+            if video not in known
         ]
         while self.table.topLevelItemCount() > len(self._lines):
             self.table.takeTopLevelItem(0)

@@ -35,7 +35,7 @@ class Line:
         if outcome is None:
             return cls(*known) if share is None else cls(*known, state=f"Tracking, {share:.0%}")
         if outcome.error:
-            return cls(*known, state=f"Failed: {outcome.error}")
+            return cls(*known, state=f"Failed: {outcome.error.replace(str(entry.video), 'It')}")
         reasons = "; ".join(outcome.reasons) or "done"
         numbers = str(outcome.tracks), f"{outcome.need:.1f}"
         return cls(*known, *numbers, reasons[0].upper() + reasons[1:])

@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections.abc import Iterator
 from concurrent.futures import CancelledError, Future, ProcessPoolExecutor, ThreadPoolExecutor
@@ -39,7 +40,7 @@ class LocalPool:
 
     def __init__(self, template: Template, processes: int) -> None:
         self._template, self._is_shared = template, processes > 1
-        self._threads = ThreadPoolExecutor(processes, "covey-batch")
+        self._threads = ThreadPoolExecutor(processes, "covey-batch", _block_interrupts)
         self._idle: SimpleQueue[ProcessPoolExecutor] = SimpleQueue()
         for _ in range(processes):
             self._idle.put(self._process())
@@ -78,6 +79,12 @@ class LocalPool:
             process = self._process()
         finally:
             self._idle.put(process)
+
+
+def _block_interrupts() -> None:
+    """Processes started from this thread inherit that, so Ctrl+C cannot break their imports."""
+    if sys.platform != "win32":
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
 
 
 def _prepare_process(is_shared: bool) -> None:
