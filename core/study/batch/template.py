@@ -12,7 +12,7 @@ import numpy as np
 from covey.core.boxes import Box, as_boxes, centres_xy, iou
 from covey.core.errors import CoveyError
 from covey.core.field.tracker import FieldMethod
-from covey.core.project import Example, Project
+from covey.core.project import Example, Origin, Project
 from covey.core.settings import Settings
 from covey.core.study.batch.likeness import Match, Pattern
 from covey.core.study.batch.ranking import FirstLook, Tally
@@ -201,6 +201,9 @@ def _with_method(project: Project, video: Video) -> Settings:
         return settings
     if project.camera.is_recorded:
         return settings.changed({"proposals": "network"})
+    firsts = project.tracked.fragment_ends()[0]
+    if np.isfinite(firsts["heading"][firsts["origin"] != Origin.IMPORTED]).any():
+        return settings.changed({"proposals": "foreground"})  # nothing else gives headings
     probe = Probe(video, without_download)
     method = probe.method(project.examples, settings, project.frames, fence_of(project))
     chosen = method.method if isinstance(method, FencedMethod) else method
