@@ -149,7 +149,7 @@ class MainWindow(QMainWindow):
         self.workspace = None
         self.setWindowTitle("Covey")
         for action in self.commands.all:
-            action.setEnabled(action in (*self.commands.always, self.commands.import_tracks))
+            action.setEnabled(action in self.commands.always)
 
     def closeEvent(self, event: QCloseEvent) -> None:
         self._preferences.setValue("geometry", self.saveGeometry())

@@ -279,7 +279,7 @@ class Project:
             return f"{found}: try another example, or a lower threshold or tau."
         if self.settings.animals:
             return f"{found}, of the {self.settings.animals} animals that you gave."
-        if census is None or self.camera.is_recorded:
+        if census is None or self.camera.is_recorded or not self.examples:
             return f"{found}."
         scene = "closed arena" if census.closed else "scene that animals enter and leave"
         return f"{found}, in a {scene}."

@@ -5,7 +5,8 @@ from contextlib import suppress
 import numpy as np
 import pytest
 
-from covey.core.boxes import Box
+from covey.core.api import Engine
+from covey.core.boxes import Box, iou
 from covey.core.errors import CoveyError
 from covey.core.identity.resolution import resolve_identities
 from covey.core.project import Origin, Project, actions
@@ -158,3 +159,13 @@ def test_only_whole_clear_boxes_are_lessons(project, fill):
         (3, (6, 0, 22, 22)),
         (15, (30, 100, 20, 20)),
     ]
+
+
+def test_a_drawn_box_teaches_the_detector_until_it_is_undone(project, scene):
+    project.settings = project.settings.changed({"threshold": 2})
+    box = scene.truth()["box"][30 * scene.animals + 2]
+    project.do(actions.place_box(project, 30, None, Box(*box)))
+    with Engine(project) as engine:
+        assert iou(box, engine.preview(30).detections.boxes).max() > 0.5
+        project.undo()
+        assert not len(engine.preview(30).detections)
