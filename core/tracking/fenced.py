@@ -17,7 +17,7 @@ from covey.core.settings import Settings
 from covey.core.study.fence import NOWHERE, Fence
 from covey.core.tracking.results import FrameResult
 from covey.core.tracking.seats import Claimant, Seat, Seating
-from covey.core.tracking.tracker import Method, Numbering
+from covey.core.tracking.tracker import Foreseeing, Method, Numbering
 
 FIRST_PRIVATE_NUMBER = 2**30  # above those of the stored rows that a tracker takes over
 SLACK_BODIES = 0.5  # a track starts inside its arena, and may then lean this far over the line
@@ -74,6 +74,10 @@ class FencedTracker:
             seat = self._seating.add(row, animal, arena, who)
             if row["frame"] == frame and fragment > 0:
                 self._runs[fragment].append(_Run(fragment, seat, frame, frame + 1))
+
+    def foresee(self, frame: int, picture: np.ndarray) -> None:
+        if isinstance(self._tracker, Foreseeing):
+            self._tracker.foresee(frame, picture)
 
     def flush(self) -> Clues:
         return self._translated(self._tracker.flush())

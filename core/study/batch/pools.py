@@ -108,7 +108,10 @@ class ClusterPool:
         try:
             from distributed import Client
         except ImportError:
-            raise CoveyError("A cluster needs Dask: pip install 'covey[cluster]'.") from None
+            raise CoveyError(
+                "A cluster needs Dask. In Covey's source folder, run: "
+                "python3 packaging/run.py add cluster"
+            ) from None
         try:
             self._client = Client(address, timeout=CONNECT_S, set_as_default=False)
         except (OSError, ValueError) as error:
