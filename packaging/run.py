@@ -22,7 +22,7 @@ PROGRAMS = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin")
 DATUMARO = ENVIRONMENT / "datumaro"  # an environment of its own, for it needs an older OpenCV
 BUNDLING = ROOT / "build/bundle"
 PIP_INSTALL = "-m", "pip", "install", "--quiet", "--prefer-binary"
-OPTIONAL, PINNED = ("sleap", "cluster", "readers"), ("test", "lint", "readers")
+OPTIONAL, FOR_CHECKS = ("sleap", "cluster", "readers"), ("test", "lint", "readers")
 PINS, QT_PACKAGES = ROOT / "packaging/constraints.txt", ROOT / "resources/debian-packages.txt"
 
 
@@ -45,6 +45,16 @@ def create(environment: Path) -> Path:
     return programs / "python"
 
 
+def pinned(name: str) -> str:
+    return next(line for line in PINS.read_text().split() if line.startswith(f"{name}=="))
+
+
+def quick_installer(python: Path) -> tuple[object, ...]:
+    """A command that lacks only the target's Python. The checks' many packages take pip minutes."""
+    call(python, *PIP_INSTALL, pinned("uv"))
+    return python, "-m", "uv", "pip", "install", "--quiet", "--python"
+
+
 def install(extra: str) -> None:
     """Install once for each state of the files that say what is needed."""
     needs = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + PINS.read_bytes()).hexdigest()
@@ -52,18 +62,18 @@ def install(extra: str) -> None:
     if receipt.exists():
         return
     print("Installing Covey. This takes a few minutes, the first time only.", flush=True)
-    pip = create(ENVIRONMENT), *PIP_INSTALL
-    extras, covey = extra.split(","), ("-e", f".[{extra}]" if extra else ".")
-    if set(extras) & set(PINNED):
-        call(*pip, "-c", PINS, *covey)
-    elif status_of(*pip, "-c", PINS, "--only-binary=:all:", *covey):
+    python, extras = create(ENVIRONMENT), extra.split(",")
+    covey = "-e", f".[{extra}]" if extra else "."
+    if set(extras) & set(FOR_CHECKS):
+        add = quick_installer(python)
+        call(*add, python, "-c", PINS, *covey)
+        if "test" in extras:  # its own requirements would bring a second, clashing OpenCV
+            call(*add, python, "--no-deps", pinned("trackeval"))
+        if "readers" in extras:
+            call(*add, create(DATUMARO), pinned("datumaro"))
+    elif status_of(python, *PIP_INSTALL, "-c", PINS, "--only-binary=:all:", *covey):
         print("The tested versions do not suit this computer; trying others.", flush=True)
-        call(*pip, *covey)
-    if "test" in extras:  # its own requirements would bring a second, clashing OpenCV
-        call(*pip, "-c", PINS, "--no-deps", "trackeval")
-    if "readers" in extras:
-        pin = next(line for line in PINS.read_text().split() if line.startswith("datumaro=="))
-        call(create(DATUMARO), *PIP_INSTALL, "--no-compile", pin)
+        call(python, *PIP_INSTALL, *covey)
     install_qt_libraries()
     receipt.touch()
 
@@ -103,7 +113,7 @@ def bundle() -> None:
     """From an ordinary install in an environment of its own, so that nothing else gets in."""
     python = create(BUNDLING / "environment")
     shutil.rmtree(ROOT / "build/lib", ignore_errors=True)  # setuptools would ship stale modules
-    call(python, *PIP_INSTALL, "--no-compile", "-c", PINS, ".[bundle]")
+    call(*quick_installer(python), python, "-c", PINS, "--reinstall-package=covey", ".[bundle]")
     install_qt_libraries()
     call(python, "packaging/bundle/make.py", BUNDLING, ROOT / "dist")
 
@@ -122,6 +132,7 @@ def main(words: list[str]) -> None:
     task = words[0] if words and words[0] in ("test", "lint") else ""
     install(task)
     if task == "test":
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each subprocess compiles all anew
         call(PROGRAMS / "pytest", *words[1:])
     elif task == "lint":
         lint()

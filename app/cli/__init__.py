@@ -1,5 +1,7 @@
 """The `covey` command. Heavy modules are imported late, so that help and errors are instant."""
 
+import atexit
+import gc
 import sys
 from io import TextIOWrapper
 from pathlib import Path
@@ -56,6 +58,9 @@ def main() -> None:
     names = {c.name or c.callback.__name__ for c in commands.registered_commands if c.callback}
     if not words or not (words[0] in names or words[0].startswith("-")):
         words = ["window", *words]
+    if words[0] not in ("window", "demo"):  # imports make many objects, and no garbage to look for
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
     try:
         commands(words, prog_name="covey")
     except (CoveyError, OSError) as error:

@@ -18,6 +18,7 @@ NOT_SHIPPED = {
     "pip",
     "scs",
     "setuptools",
+    "uv",
 }
 LICENCE_FILE = re.compile(r"(licen[cs]e|copying|notice|thirdpartynotices)(?!.*\.pyc?$)", re.I)
 # Neither Qt's wheel nor PyAV's holds the licence that it comes under, but other wheels do.
