@@ -45,7 +45,7 @@ class Bindings:
     def _editing(self) -> dict[QAction, Callable[[], object]]:
         c, session, w = self._commands, self._session, self._workspace
         return {
-            c.undo: w.editor.undo,
+            c.undo: lambda: w.pursuer.cancel_last() if w.pursuer.is_busy else w.editor.undo(),
             c.redo: w.editor.redo,
             c.select: partial(w.view.set_tool, Tool.SELECT),
             c.draw: partial(w.view.set_tool, Tool.EXAMPLE),
@@ -144,7 +144,7 @@ class Bindings:
 
     def _follow_again(self) -> None:
         w, doubt = self._workspace, self._workspace.reviewer.current
-        if doubt and doubt.lead and w.reviewer.concerns_selection():
+        if doubt and doubt.outset and w.reviewer.concerns_selection():
             w.reviewer.follow()
         elif self._session.selected_animals:
             w.corrector.follow_again()
@@ -203,7 +203,8 @@ class Bindings:
     def _enable(self) -> None:
         c, session, project = self._commands, self._session, self._session.project
         tracking, doubt = session.state is State.TRACKING, self._workspace.reviewer.current
-        ready = session.has_example and not session.is_busy
+        is_following = self._workspace.pursuer.is_busy
+        ready = session.has_example and not (session.is_busy or is_following)
         unfinished = project.next_frame < project.frames.stop or (
             project.settings.resolve and not project.census
         )
@@ -213,11 +214,11 @@ class Bindings:
             *(c.second_animal, *c.nudges),
         )
         enabled = {
-            (c.undo,): project.history.to_undo,
-            (c.redo,): project.history.to_redo,
+            (c.undo,): project.history.to_undo or is_following,
+            (c.redo,): project.history.to_redo and not is_following,
             on_animals: session.selected_animals,
             (c.swap,): session.selected_animals,
-            (c.follow_again,): session.selected_animals or (doubt and doubt.lead),
+            (c.follow_again,): session.selected_animals or (doubt and doubt.outset),
             (c.deny,): session.selection or session.moment,
             (c.delete_box,): session.selection,
             (c.verify, c.unverify, c.next_doubt, c.previous_doubt): len(session.spans),

@@ -9,9 +9,10 @@ from covey.app.model.editor import Editor
 from covey.app.model.pursuer import Pursuer
 from covey.app.model.session import Session
 from covey.core.boxes import Box, boxes_around
-from covey.core.project import Example, actions
+from covey.core.project import Example, Project, actions
 from covey.core.project.edits import Action, Naming
 from covey.core.project.rows import END
+from covey.core.review.doubt import Outset
 
 FADE_S = 0.5
 
@@ -29,14 +30,10 @@ class Corrector:
         self._editor.do(lambda: actions.add_example(session.frame, session.picture, box))
 
     def add_box(self, box: Box) -> None:
-        """Give the box to the selected animal if it has none here, and else to a new one."""
-        session = self._session
-        missing = [a for a in session.selected_animals if session.box_of(a) is None]
-        animal = missing[-1] if missing else self._project.new_animal()
         if self.neighbours_follow:
-            self._pursuer.follow(session.frame, animal, box, self._chosen_round_here)
+            self._follow(self._owner_of_new_box(), box)
         else:
-            self._place(animal, box)
+            self._place(self._owner_of_new_box(), box)
 
     def add_usual_box(self, centre_xy: tuple[float, float]) -> None:
         """For the keyboard: a box of the usual size, to be nudged into place."""
@@ -44,12 +41,11 @@ class Corrector:
         boxes = [*session.rows["box"], *(example.box for example in self._project.examples)]
         size = np.median(boxes, axis=0)[2:] if boxes else np.array(self._project.size_wh) / 10
         box = Box(*boxes_around(np.array(centre_xy), size).tolist())
-        missing = [a for a in session.selected_animals if session.box_of(a) is None]
-        self._place(missing[-1] if missing else self._project.new_animal(), box)
+        self._place(self._owner_of_new_box(), box)
 
     def move_box(self, animal: int, box: Box) -> None:
         if self.neighbours_follow and self._chosen_round_here:
-            self._pursuer.follow(self._session.frame, animal, box, self._chosen_round_here)
+            self._follow(animal, box)
         else:
             self._place(animal, box)
 
@@ -63,7 +59,7 @@ class Corrector:
 
     def follow_again(self) -> None:
         if self._own_box():
-            self._pursuer.follow(self._session.frame, self._animal, None, self._chosen_round_here)
+            self._follow(self._animal, None)
 
     def interpolate(self) -> None:
         self._do(actions.interpolate, self._animal, *self._chosen_or_here)
@@ -99,11 +95,11 @@ class Corrector:
         self._do(actions.hide, self._animal, start, stop, not is_hidden)
 
     def mark_out_of_view(self) -> None:
-        session = self._session
-        frames = session.chosen_frames or actions.until_back(
-            self._project, self._animal, session.frame
-        )
-        self._do(actions.mark_out_of_view, self._animal, frames.start, frames.stop)
+        def mark(project: Project, animal: int, frame: int) -> Action:
+            frames = self._session.chosen_frames or actions.until_back(project, animal, frame)
+            return actions.mark_out_of_view(project, animal, frames.start, frames.stop)
+
+        self._do(mark, self._animal, self._session.frame)
 
     def verify(self, on: bool = True) -> None:
         self._do(actions.verify, self._session.selected_animals, *self._chosen_or_here, on)
@@ -146,6 +142,15 @@ class Corrector:
     def _chosen_round_here(self) -> range | None:
         frames = self._session.chosen_frames
         return frames if frames and self._session.frame in frames else None
+
+    def _owner_of_new_box(self) -> int:
+        """The selected animal if it has no box here and is not being followed; else a new one."""
+        session = self._session
+        missing = [a for a in session.selected_animals if session.box_of(a) is None]
+        return missing[-1] if missing and not self._pursuer.is_busy else self._project.new_animal()
+
+    def _follow(self, animal: int, box: Box | None) -> None:
+        self._pursuer.follow(Outset(self._session.frame, animal, box, self._chosen_round_here))
 
     def _own_box(self) -> Box | None:
         self._session.hold_still()

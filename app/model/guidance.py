@@ -55,7 +55,9 @@ def _while_correcting(session: Session) -> str:
             f"Frames {frames[0]} to {frames[-1]} are chosen for the next correction. Move or draw "
             "a box to track it again over them. Esc lets go."
         )
-    return session.moment.about.question if session.moment else ""
+    if moment := session.moment:
+        return moment.about.question if moment.about else "That is settled. Press N to go on."
+    return ""
 
 
 def progress(session: Session) -> tuple[int, str]:

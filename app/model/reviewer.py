@@ -2,6 +2,7 @@
 
 from functools import partial
 
+import numpy as np
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from covey.app.model.background import Background
@@ -25,7 +26,7 @@ class Reviewer(QObject):
         self._review, self._jobs = Review(session.project), Background("review")
         self.doubts: list[Doubt] = []
         self.current: Doubt | None = None
-        self.is_stale = True
+        self.is_stale, self.failure = True, ""
         self._seen: list[Doubt] = []  # skipped ones wait until the rest are done
         self._advances = self._is_answering = False
         self._listed_for: object = None
@@ -54,6 +55,8 @@ class Reviewer(QObject):
             self._advances = True
             if self._breath.isActive():
                 self._start_listing()
+        elif self.failure:
+            session.noticed.emit(self.failure)
         elif self.doubts:
             self.show(
                 next((d for d in self.doubts if not self._was_seen(d)), None) or self._again()
@@ -63,7 +66,7 @@ class Reviewer(QObject):
             session.reported.emit("No doubts are left.")
 
     def previous(self) -> None:
-        earlier = [d for d in self._seen if d is not self.current]
+        earlier = [d for d in self._seen if not (self.current and d.is_like(self.current))]
         if still_open := [d for seen in earlier for d in self.doubts if d.is_like(seen)]:
             self._seen = earlier
             self.show(still_open[-1])
@@ -73,26 +76,33 @@ class Reviewer(QObject):
         session, doubt = self._session, self.current
         if doubt is None or session.chosen_frames:
             return False
-        return not (session.selection and doubt.animals) or any(
-            pick in doubt.animals for pick in session.selection
-        )
+        if not session.selection or not (doubt.animals or doubt.box):
+            return True
+        return any(pick in doubt.animals for pick in session.selection)
 
     def answer(self, answer: Answer) -> None:
         session, doubt = self._session, self.current
-        if doubt is None or self._is_answering or self._advances:
-            return
-        if answer is Answer.SAME and doubt.box:
+        if doubt is None:
+            self.next()
+        elif answer is Answer.SAME and doubt.box:
             self.follow()
-            return
-        chosen = tuple(session.selected_animals[::-1])
-        frame = None if session.is_playing else session.frame
-        self._is_answering = True
-        self._jobs.run(partial(self._review.answer, doubt, answer, chosen, frame), self._apply)
+        elif self._can_answer():
+            chosen = tuple(session.selected_animals[::-1])
+            frame = None if session.is_playing else session.frame
+            self._is_answering = True
+            self._jobs.run(
+                partial(self._review.answer, doubt, answer, chosen, frame),
+                partial(self._apply, session.spans),
+            )
 
     def follow(self) -> None:
         """Track the animal in doubt into the frames where it has no box."""
-        if self.current and (lead := self.current.lead):
-            self._pursuer.follow(*lead)
+        if self.current and (outset := self.current.outset) and self._can_answer():
+            self._pursuer.follow(outset)
+
+    def _can_answer(self) -> bool:
+        """Not while something is under way that may change the question."""
+        return not (self._is_answering or self.is_stale or self._pursuer.is_busy)
 
     def _was_seen(self, doubt: Doubt) -> bool:
         return any(doubt.is_like(seen) for seen in self._seen)
@@ -101,14 +111,17 @@ class Reviewer(QObject):
         self._seen = []
         return self.doubts[0]
 
-    def _apply(self, action: Action) -> None:
+    def _apply(self, asked_of: np.ndarray, action: Action) -> None:
         self._is_answering = False
-        if self._editor.do(lambda: action):
-            self._seen = [seen for seen in self._seen if seen is not self.current]
+        if self._session.spans is not asked_of:
+            self._session.noticed.emit("The tracks changed meanwhile, so please answer again.")
+        elif self._editor.do(lambda: action):
             self.next()
 
     def _fail(self, message: str) -> None:
-        self._is_answering = self._advances = self.is_stale = False
+        if not self._is_answering:
+            self.doubts, self.failure, self.is_stale = [], message, False
+        self._is_answering = self._advances = False
         self._session.noticed.emit(message)
         self.changed.emit()
 
@@ -131,11 +144,14 @@ class Reviewer(QObject):
         self._jobs.replace(self._review.doubts, self._take)
 
     def _take(self, doubts: list[Doubt]) -> None:
-        self.doubts, self.is_stale = doubts, False
+        self.doubts, self.is_stale, self.failure = doubts, False, ""
         self._session.show_doubts(doubts)
         if self._advances:
             self._advances = False
             self.next()
+        elif asked := self.current:
+            self.current = next((doubt for doubt in doubts if doubt.is_like(asked)), None)
+            self._session.reword_moment(self.current)
         self.changed.emit()
 
     def _follow_moment(self) -> None:

@@ -38,7 +38,8 @@ class Moment:
     start: int
     stop: int
     animals: tuple[int, ...]
-    about: Doubt | Sample
+    about: Doubt | Sample | None
+    """None once the question is settled."""
     box: Box | None = None
 
 
@@ -207,6 +208,12 @@ class Session(QObject):
         self.moment_changed.emit()
         self.seek(self.loop[0])
         self.play(len(self.loop) > 1)
+
+    def reword_moment(self, about: Doubt | None) -> None:
+        """Stay where we are, with the question as it now stands."""
+        if self.moment:
+            self.moment = replace(self.moment, about=about, box=about.box if about else None)
+            self.view_changed.emit()
 
     def end_moment(self) -> None:
         if self.moment:

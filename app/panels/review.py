@@ -23,7 +23,8 @@ class ReviewPanel(QWidget):
         self._asked: Doubt | None = None
         self.question = QLabel(wordWrap=True, textFormat=Qt.TextFormat.PlainText)
         self.question.setStyleSheet("font-weight: 600")
-        self.portraits, self.count = Portraits(session), QLabel(wordWrap=True)
+        self.portraits = Portraits(session)
+        self.count = QLabel(wordWrap=True, textFormat=Qt.TextFormat.PlainText)
         self.portraits.hide()
         self.doubts = QListWidget()
         self.doubts.setUniformItemSizes(True)
@@ -67,7 +68,9 @@ class ReviewPanel(QWidget):
         if self._reviewer.is_stale and not count:
             return "Looking for likely errors…"
         if not count:
-            return "No doubts are left. A spot check measures what remains."
+            return (
+                self._reviewer.failure or "No doubts are left. A spot check measures what remains."
+            )
         return f"{count:,} doubt{'s' * (count > 1)}, the weightiest first:"
 
     def _go_to(self, row: int) -> None:

@@ -44,8 +44,8 @@ class SpotCheckPanel(QWidget):
 
     def _show_rates(self) -> None:
         check = self._checker.check
-        lines = [f"<b>{subject.fault}</b><br>{rate}" for subject, rate in check.rates().items()]
+        lines = [f"<b>{fault}</b><br>{rate}" for fault, rate in check.rates().items()]
         lines.append(f"In brackets, the {CONFIDENCE:.0%} confidence interval.")
-        if check.changes_since():
+        if check.is_outdated():
             lines.append("The tracks have changed since the first answer. Start again to be exact.")
         self.rates.setText("".join(f"<p>{line}</p>" for line in lines))

@@ -12,6 +12,7 @@ from covey.core.project import Origin, Project
 from covey.core.project.actions.boxes import inside
 from covey.core.project.actions.checks import checked_box, checked_identity, checked_runs
 from covey.core.project.actions.identities import merge_into
+from covey.core.project.cover import nearest_frame
 from covey.core.project.draft import Draft
 from covey.core.project.edits import Action, State
 from covey.core.project.rows import END, NO_ROWS, between, interpolated, make_rows
@@ -87,18 +88,32 @@ class Pursuit:
                     break
 
     def action(self) -> Action:
-        draft, animal = self._project.draft(), self.animal
+        draft = self._project.draft()
+        animal = self._as_now_called(draft, self.animal, self.frame) or self.animal
         rows = np.concatenate([self._sides[-1].rows[::-1], self._key, self._sides[1].rows])
+        rows["animal"] = animal
         rows["box"] = inside(rows["box"], self._project.size_wh)
         first, stop = int(rows["frame"][0]), int(rows["frame"][-1]) + 1
         kept = draft.track(animal, first, stop)  # a person may have been at work meanwhile
         kept = kept["frame"][kept["verified"] & (kept["frame"] != self.frame)]
         draft.lay(rows[~np.isin(rows["frame"], kept)])
         for side, start, until in ((self._sides[1], stop, END), (self._sides[-1], 0, first)):
-            if side.met and side.met != animal:
-                animal = _join(draft, animal, side.met, start, until)
+            if side.met and side.met != self.animal:
+                met = self._as_now_called(draft, side.met, start or until - 1)
+                if met and met != animal:
+                    animal = _join(draft, animal, met, start, until)
         self.animal = animal
         return draft.action(f"Follow {animal} from frame {first} to {stop - 1}", self.frame)
+
+    def _as_now_called(self, draft: Draft, animal: int, frame: int) -> int | None:
+        """Who has an animal's box nearest to a frame, now that names may have changed."""
+        runs = self._draft.presence(animal).runs_of(animal)
+        if not len(runs):
+            return None
+        frame = nearest_frame(runs, frame)
+        then, now = self._rows_at(frame), draft.rows(frame, frame + 1)
+        same = now["animal"][(now["box"] == then["box"][then["animal"] == animal]).all(1)].tolist()
+        return animal if animal in same else next(iter(same), None)
 
     @property
     def _meeting_frames(self) -> int:

@@ -93,6 +93,12 @@ def split_spans(spans: np.ndarray, owner_column: int, cuts: np.ndarray) -> np.nd
     return parts
 
 
+def nearest_frame(runs: np.ndarray, frame: int) -> int:
+    """The frame nearest to a given one that lies in some rows of ``start, stop``."""
+    frames = np.clip(frame, runs[:, 0], runs[:, 1] - 1)
+    return int(frames[np.abs(frames - frame).argmin()])
+
+
 def depth(runs: np.ndarray, frame_count: int) -> np.ndarray:
     """How many runs lie on each frame. Their last two columns are ``start, stop``."""
     starts, stops = (

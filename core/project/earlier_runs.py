@@ -3,6 +3,7 @@
 import numpy as np
 
 from covey.core.boxes import iou
+from covey.core.errors import CoveyError
 from covey.core.project.database import Database
 from covey.core.project.tracked import TrackedBoxes
 
@@ -46,7 +47,7 @@ class EarlierRuns:
     def exchange(self, number: int, frame: int) -> None:
         """Put a copy back, and keep in its place what it replaces."""
         if number not in self._numbers:
-            return
+            raise CoveyError(f"Only the last {MOST_KEPT} re-tracks can be undone.")
         with self._database.transaction() as connection:
             for table in AFFECTED:
                 connection.execute(f"ALTER TABLE {table}_{number} RENAME TO {table}_0")

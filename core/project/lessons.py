@@ -25,9 +25,9 @@ def lessons(project: Project) -> list[Example]:
     )
     found = []
     for places, most in sources:
-        tried = (_lesson(project, *place) for place in _spread(places, 3 * most).tolist())
+        tried = (_lesson(project, *place) for place in _evenly(places, 3 * most).tolist())
         clear = [lesson for lesson in tried if lesson]
-        found += [clear[index] for index in _spread(np.arange(len(clear)), most)]
+        found += [clear[index] for index in _evenly(np.arange(len(clear)), most)]
     return list(dict.fromkeys(found))
 
 
@@ -46,5 +46,5 @@ def _lesson(project: Project, animal: int, frame: int) -> Example | None:
     return Example(frame=frame, box=box) if is_whole and is_clear else None
 
 
-def _spread(values: np.ndarray, most: int) -> np.ndarray:
+def _evenly(values: np.ndarray, most: int) -> np.ndarray:
     return values[np.linspace(0, len(values) - 1, min(most, len(values))).astype(int)]

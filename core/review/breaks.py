@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import expit
 
 from covey.core.boxes import iou
+from covey.core.project import Origin
 from covey.core.project.cover import Cover
 from covey.core.project.edits import State
 from covey.core.review.doubt import Doubt, Kind
@@ -45,6 +46,7 @@ def jump_doubts(now: Situation) -> Iterator[Doubt]:
     is_habit = len(frames) >= USUAL_JUMPS * now.evidence.census.animals
     odd = lengths > (3 * np.median(lengths) if len(frames) and is_habit else 0)
     odd &= now.presence.holds(animals, frames) & ~now.settled.holds(animals, frames)
+    odd &= animals == now.overlay.renaming.shown_as(frames - 1, names)  # or a person mended it
     jumps = np.column_stack([frames, animals])[odd]
     jumpers = Cover.of(np.column_stack([jumps[:, 1], jumps[:, 0], jumps[:, 0] + 1]))
     crowded = np.bincount(jumps[:, 0]) > 1
@@ -109,9 +111,9 @@ def _death(now: Situation, animal: int, stop: int) -> Iterator[Doubt]:
 
 
 def _can_be_door(now: Situation, animal: int, frame: int) -> bool:
-    """Whether a track may well begin or end on this box: at an open edge, or by a person's hand."""
+    """Whether a track may well begin or end on this box: at an open edge, or on a drawn box."""
     row = now.row(animal, frame)
-    if row is None or row["fragment"] < 0:
+    if row is None or int(row["origin"]) == Origin.DRAWN:
         return True
     corner, size = row["box"][:2], row["box"][2:]
     room = np.minimum(corner, now.stage.size_wh - corner - size)

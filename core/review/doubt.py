@@ -2,10 +2,20 @@
 
 from dataclasses import dataclass
 from enum import StrEnum, auto
+from typing import NamedTuple
 
 from covey.core.boxes import Box
 
 MOST_FRAMES, MOST_ANIMALS = 300, 5
+
+
+class Outset(NamedTuple):
+    """The arguments of a `Pursuit`."""
+
+    frame: int
+    animal: int | None
+    box: Box | None
+    frames: range | None = None
 
 
 class Kind(StrEnum):
@@ -49,14 +59,15 @@ class Doubt:
         )
 
     @property
-    def lead(self) -> tuple[int, int | None, Box | None, range | None] | None:
-        """The frame, animal, box and range of a pursuit into where boxes are missing."""
+    def outset(self) -> Outset | None:
+        """Where to follow the animal from, into the frames on which it has no box."""
         if self.box:
-            return self.frame, None, self.box, None
+            return Outset(self.frame, None, self.box)
         if self.last_seen is not None:
-            return self.last_seen, self.animals[0], None, range(self.last_seen, self.frame + 1)
+            gap = range(self.last_seen, self.frame + 1)
+            return Outset(self.last_seen, self.animals[0], None, gap)
         if self.kind in (Kind.BIRTH, Kind.DEATH):
-            return self.frame, self.animals[0], None, None
+            return Outset(self.frame, self.animals[0], None)
         return None
 
     @property

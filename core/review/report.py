@@ -9,6 +9,7 @@ from typing import TextIO
 import numpy as np
 
 from covey.core.project import Origin, Project
+from covey.core.project.edits import Action, Erase, Exchange, Lay, Mark, State
 from covey.core.review.review import Review
 from covey.core.review.spot_check import CONFIDENCE, SpotCheck
 from covey.core.settings import Settings
@@ -33,7 +34,7 @@ def write_report(project: Project, file: TextIO) -> None:
     doubts = Counter(doubt.kind.replace("_", " ") for doubt in Review(project).doubts())
     shares = {origin.name.capitalize(): count for origin, count in origins.items() if count}
     shares["Of all these, drawn or verified by a person"] = verified
-    rates = {subject.fault: str(rate) for subject, rate in check.rates().items()}
+    rates = {fault: str(rate) for fault, rate in check.rates().items()}
     kinds = ", ".join(f"{count} {kind}" for kind, count in doubts.most_common())
     name = project.video_path.name
     parts = [
@@ -65,8 +66,7 @@ def _count_boxes(project: Project) -> tuple[Counter[Origin], int]:
 
 
 def _staleness(check: SpotCheck) -> str:
-    changes = check.changes_since()
-    return f"The tracks were changed {_times(changes, 'time')} after it began." * bool(changes)
+    return "The tracks were edited after the spot check began." * check.is_outdated()
 
 
 def _settings(project: Project) -> list[str]:
@@ -94,23 +94,20 @@ def _methods(
         "builds on multi-task tracking (Luo and Kim 2013) and identification by sparse "
         "representation (Lu et al. 2013)"
     )
-    steps = sum(
-        any(edit.kind not in ("example", "forget", "retrack") for edit in action.edits)
-        for action in project.history.done
-    )
+    steps = sum(map(_is_correction, project.history.done))
     sentences = [
         f"Animals were tracked with {covey}, which {papers}, from {_times(examples, 'example')} "
         "drawn on the video."
         if project.settings_history()
         else f"Tracks were {'imported into' if origins[Origin.IMPORTED] else 'drawn in'} {covey}, "
         f"which {papers}.",
-        f"They were reviewed and corrected in {_times(steps, 'step')}; {verified:.1%} of the "
-        f"{origins.total():,} boxes were drawn or verified by a person."
+        f"They were then corrected in {_times(steps, 'step')}."
         if steps
         else "They were not corrected.",
+        f"Of the {origins.total():,} boxes, {verified:.1%} were drawn or verified by a person.",
         f"The software's list of likely errors had {_times(doubts, 'item')} left.",
     ]
-    rates = [f"{s.fault.lower()}, {rate}" for s, rate in check.rates().items() if rate.asked]
+    rates = [f"{fault.lower()}, {rate}" for fault, rate in check.rates().items() if rate.asked]
     if rates:
         sentences += [
             f"A random spot check gave these error rates, with {CONFIDENCE:.0%} Clopper–Pearson "
@@ -118,6 +115,14 @@ def _methods(
             _staleness(check),
         ]
     return " ".join(sentences).strip()
+
+
+def _is_correction(action: Action) -> bool:
+    """Verifying and re-tracking lay copies of boxes, which changes nothing."""
+    copies = action.retrack or any(
+        isinstance(edit, Mark) and edit.state is State.VERIFIED for edit in action.edits
+    )
+    return not copies and any(isinstance(edit, Exchange | Lay | Erase) for edit in action.edits)
 
 
 def _times(count: int, noun: str) -> str:

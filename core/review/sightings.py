@@ -4,7 +4,7 @@ import numpy as np
 
 from covey.core.boxes import Box, as_boxes, boxes_around
 from covey.core.project import Project
-from covey.core.project.cover import Cover
+from covey.core.project.cover import Cover, nearest_frame
 
 Sighting = tuple[int, Box]
 """A frame, and a box on it."""
@@ -21,8 +21,7 @@ def before_and_after(
     def nearest(animal: int, frame: int, runs: np.ndarray) -> Sighting | None:
         if not len(runs):
             return None
-        frames = np.clip(frame, runs[:, 0], runs[:, 1] - 1)
-        rows = project.rows_at(found := int(frames[np.abs(frames - frame).argmin()]))
+        rows = project.rows_at(found := nearest_frame(runs, frame))
         return next(((found, Box(*box)) for box in rows["box"][rows["animal"] == animal]), None)
 
     return [

@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 from enum import StrEnum, auto
-from typing import Any
+from hashlib import sha256
 
 import numpy as np
+from pydantic import BaseModel
 from scipy.special import betaincinv
 
 from covey.core.errors import CoveyError
@@ -23,13 +24,19 @@ class Subject(StrEnum):
     FRAME = auto()
     LINK = auto()
 
-    @property
-    def fault(self) -> str:
-        return {
-            Subject.BOX: "Boxes that are wrong",
-            Subject.FRAME: "Frames with a missed animal",
-            Subject.LINK: f"Identities lost within {LINK_S:g} s",
-        }[self]
+
+class _Verdict(BaseModel):
+    subject: Subject
+    is_right: bool
+    history: str
+    """A digest of the corrections that had been made."""
+
+
+class _Round(BaseModel):
+    number: int = 0
+    run: list[int] = []
+    link_frames: int = 0
+    verdicts: list[_Verdict] = []
 
 
 @dataclass(frozen=True)
@@ -69,7 +76,7 @@ class Rate:
             return "not checked"
         low, high = self.interval
         share = self.wrong / self.asked
-        return f"{share:.0%} ({low:.1%} to {high:.1%}), {self.wrong} of {self.asked}"
+        return f"{share:.1%} ({low:.1%} to {high:.1%}), {self.wrong} of {self.asked}"
 
 
 class SpotCheck:
@@ -80,57 +87,75 @@ class SpotCheck:
 
     def next_sample(self) -> Sample:
         """The same one until it is answered, so that an awkward one cannot be passed over."""
-        project, answers = self._project, self._answers()
-        runs = Cover.of(project.spans()[:, 1:]).runs
+        project, present, runs = self._project, self._round(), self._runs()
         if not len(runs):
             raise CoveyError("There are no tracks to check yet.")
-        random = np.random.default_rng([self._stored().get("round", 0), len(answers)])
-        subject = list(Subject)[len(answers) % len(Subject)]
+        random = np.random.default_rng([present.number, len(present.verdicts)])
+        subject = list(Subject)[len(present.verdicts) % len(Subject)]
         if subject is Subject.FRAME:
             first = min(project.frames.start, runs[:, 1].min())
             frame = int(random.integers(first, max(project.next_frame, runs[:, 2].max())))
             return Sample(subject, frame, frame + 1)
-        length = 0
-        if subject is Subject.LINK:
-            longest = int(np.diff(runs[:, 1:]).max()) - 1
-            length = min(round(LINK_S * project.footage.pace_fps), MOST_FRAMES - 1, longest)
+        length = min(present.link_frames, _longest_link(runs)) if subject is Subject.LINK else 0
         animal, start = _any_link(runs, length, project.frame_count, random)
         return Sample(subject, start, start + length + 1, (animal,))
 
     def answer(self, sample: Sample, is_right: bool) -> None:
-        steps = len(self._project.history.done)
-        self._store([*self._answers(), [sample.subject, is_right, steps]])
+        present = self._round()
+        verdict = _Verdict(subject=sample.subject, is_right=is_right, history=self._history())
+        present.verdicts.append(verdict)
+        self._store(present)
 
     def take_back(self) -> None:
-        self._store(self._answers()[:-1])
+        present = self._round()
+        del present.verdicts[-1:]
+        self._store(present)
 
     def start_again(self) -> None:
-        self._project.database.set_fact("spot_check", {"round": self._stored().get("round", 0) + 1})
+        self._store(_Round(number=self._round().number + 1))
 
-    def rates(self) -> dict[Subject, Rate]:
-        answers = self._answers()
-        verdicts = {s: [right for kind, right, _ in answers if kind == s] for s in Subject}
-        return {subject: Rate(own.count(False), len(own)) for subject, own in verdicts.items()}
+    def rates(self) -> dict[str, Rate]:
+        """By what each is the rate of, in the order of `Subject`."""
+        present = self._round()
+        link_s = present.link_frames / self._project.footage.fps
+        span = f"{link_s:.3g} s" if self._project.has_clock else f"{present.link_frames} frames"
+        faults = {
+            Subject.BOX: "Boxes that are wrong",
+            Subject.FRAME: "Frames with a missed animal",
+            Subject.LINK: f"Identities that are on another animal {span} later",
+        }
+        verdicts = {s: [v.is_right for v in present.verdicts if v.subject is s] for s in Subject}
+        return {faults[s]: Rate(own.count(False), len(own)) for s, own in verdicts.items()}
 
-    def changes_since(self) -> int:
-        """How many corrections have been made or undone since the first answer."""
-        answers = self._answers()
-        return abs(len(self._project.history.done) - answers[0][2]) if answers else 0
+    def is_outdated(self) -> bool:
+        """Whether the tracks have been edited since any of the answers."""
+        return bool({verdict.history for verdict in self._round().verdicts} - {self._history()})
 
-    def _run(self) -> list[int]:
-        retracks = [action.retrack for action in self._project.history.done]
-        return [self._project.next_frame, *(retrack.run for retrack in retracks if retrack)]
+    def _history(self) -> str:
+        labels = [action.label for action in self._project.history.done]
+        return sha256(ascii(labels).encode()).hexdigest()[:12]
 
-    def _stored(self) -> dict[str, Any]:
-        return self._project.database.fact("spot_check") or {}
+    def _runs(self) -> np.ndarray:
+        return Cover.of(self._project.spans()[:, 1:]).runs
 
-    def _answers(self) -> list[list[Any]]:
-        stored = self._stored()
-        return stored["answers"] if stored.get("run") == self._run() else []
+    def _round(self) -> _Round:
+        """The stored one if it is for this run of the tracker, and else an empty one."""
+        project = self._project
+        stored = _Round.model_validate(project.database.fact("spot_check") or {})
+        retracks = [action.retrack.run for action in project.history.done if action.retrack]
+        run = [project.next_frame, int(project.census is not None), *retracks]
+        if stored.run == run and stored.verdicts:
+            return stored
+        wanted = round(LINK_S * project.footage.pace_fps)
+        link_frames = min(wanted, MOST_FRAMES - 1, _longest_link(self._runs()))
+        return _Round(number=stored.number, run=run, link_frames=link_frames)
 
-    def _store(self, answers: list[list[Any]]) -> None:
-        stored = self._stored() | {"run": self._run(), "answers": answers}
-        self._project.database.set_fact("spot_check", stored)
+    def _store(self, present: _Round) -> None:
+        self._project.database.set_fact("spot_check", present.model_dump())
+
+
+def _longest_link(runs: np.ndarray) -> int:
+    return int(np.diff(runs[:, 1:]).max(initial=1)) - 1
 
 
 def _any_link(

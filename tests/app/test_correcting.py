@@ -6,9 +6,11 @@ from PySide6.QtGui import QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QComboBox, QDialog, QLineEdit, QTextBrowser
 
+from covey.core.boxes import Box
 from covey.core.evaluation import evaluate
 from covey.core.project import Origin, Project
 from covey.core.project.edits import Naming
+from covey.core.project.rows import pack
 from covey.core.review import Kind
 from covey.core.review.spot_check import Rate
 
@@ -54,7 +56,8 @@ def test_the_review_mends_every_fault_by_keys_alone(user, scene):
         widths.append(view.canvas.viewRect().width())
         user.press(keys[doubt.kind])
         user.wait(lambda left=left: len(reviewer.doubts) < left)
-        if reviewer.current is doubt:
+        if keys[doubt.kind] == "G":  # it stays, to show what was followed
+            assert "settled" in user.workspace.banner.text()
             user.press("N")
     assert min(widths) < whole / 2
     assert evaluate(user.session.project.rows(), scene.truth(), scene.body_px).idf1 == 100
@@ -202,3 +205,27 @@ def test_no_key_has_two_jobs_and_the_sheet_lists_them(user):
     user.press("F1")
     sheet = user.dialog(QDialog).findChild(QTextBrowser).toPlainText()
     assert all(words in sheet for words in ("Merge two tracks", "Next doubt", "Resize the box"))
+
+
+def test_undo_while_a_box_is_followed_takes_back_that_and_nothing_else(user):
+    user.press("Tab")
+    user.press("K")
+    user.press("Esc")
+    before = pack(user.session.project.rows())
+    user.workspace.corrector.add_box(Box(20, 20, 30, 30))
+    user.workspace.window().commands.undo.trigger()
+    user.workspace.corrector.add_box(Box(300, 20, 30, 30))
+    user.wait(lambda: not user.session.pursued)
+    user.press("Ctrl+Z")
+    assert pack(user.session.project.rows()) == before
+
+
+def test_a_doubt_that_was_mended_by_hand_cannot_be_answered_back(user):
+    user.press("N")
+    user.press("Space")
+    user.scrub_to(flaws.SWAPPED_AT)
+    user.press("Shift+S")
+    user.wait(lambda: "settled" in user.workspace.banner.text())
+    user.press("Y")
+    assert len(user.session.project.history.done) == 1
+    assert user.workspace.reviewer.current.kind is not Kind.JUMP

@@ -26,8 +26,8 @@ def place_box(
 ) -> Action:
     """Make a keyframe: move, resize or add an animal's box. None stands for a new animal.
 
-    Given `fade_s`, its neighbours in time follow. The change dies away towards the nearest drawn
-    or verified box on each side, or else over that long; a gap up to such a box is interpolated.
+    Given `fade_s`, its neighbours in time follow. The change dies away over that long, or by the
+    nearest drawn or verified box; a gap up to such a box is interpolated.
     """
     check_frame(frame, project.frame_count)
     draft = project.draft()
@@ -39,7 +39,7 @@ def place_box(
     before, after = between(track, 0, frame)[::-1], between(track, frame + 1, END)
     if len(old):
         key["heading"] = old["heading"]
-        fade = max(fade_s * project.footage.pace_fps, 1)
+        fade = max(round(fade_s * project.footage.pace_fps), 1)
         before, after = (_following(side, old[0], key[0], fade) for side in (before, after))
     else:
         before, after = (_towards_keyframe(draft, side, key[0]) for side in (before, after))
@@ -97,12 +97,12 @@ def inside(boxes: np.ndarray, size_wh: tuple[int, int]) -> np.ndarray:
     return np.maximum(clip_boxes(boxes, size_wh), (0, 0, 1, 1))
 
 
-def _following(side: np.ndarray, old: np.void, key: np.void, fade_frames: float) -> np.ndarray:
+def _following(side: np.ndarray, old: np.void, key: np.void, fade_frames: int) -> np.ndarray:
     """The rows on one side of a moved box, nearest first, as far as they move with it."""
     distance = np.abs(side["frame"] - key["frame"])
     unbroken = distance == np.arange(1, len(side) + 1)
     fixed = distance[unbroken & side["verified"]]
-    share = 1 - distance / (fixed[0] if len(fixed) else fade_frames)
+    share = 1 - distance / fixed.min(initial=fade_frames)
     moved, share = side[unbroken & (share > 0)], share[unbroken & (share > 0), None]
     boxes = moved["box"] + share * (key["box"] - old["box"])
     moved["centroid"] += centres_xy(boxes) - centres_xy(moved["box"])

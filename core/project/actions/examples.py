@@ -5,6 +5,7 @@ import numpy as np
 from covey.core.boxes import Box
 from covey.core.detection.blank import check_not_blank
 from covey.core.project.actions.checks import checked_box, checked_runs
+from covey.core.project.cover import nearest_frame
 from covey.core.project.edits import Action, Example, ForgetExample
 from covey.core.project.project import Project
 from covey.core.project.rows import END
@@ -36,8 +37,6 @@ def deny(project: Project, frame: int, box: Box, animal: int | None = None) -> A
 
 def deny_track(project: Project, animal: int, frame: int) -> Action:
     """A track is not an animal. The detector learns that from its box nearest to a frame."""
-    runs = checked_runs(project.draft(), animal)
-    nearest = np.clip(frame, runs[:, 0], runs[:, 1] - 1)
-    frame = int(nearest[np.abs(nearest - frame).argmin()])
+    frame = nearest_frame(checked_runs(project.draft(), animal), frame)
     box = project.draft().track(animal, frame, frame + 1)["box"][0]
     return deny(project, frame, Box(*box.tolist()), animal)

@@ -26,6 +26,8 @@ def verify(
             raise CoveyError("Those frames have not been tracked.")
         runs.append([EVERYONE, start, stop])
     draft.add(*(Mark(state=State.VERIFIED, animal=a, start=b, stop=c, on=on) for a, b, c in runs))
+    if not on and not animals:
+        draft.mark(State.SEALED, EVERYONE, start, stop, on=False)
     if on and project.census is None:  # identities have yet to be settled
         draft.keep_verified(start, stop)
     who = " and ".join(map(str, animals)) or "everything"

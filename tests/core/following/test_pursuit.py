@@ -9,6 +9,7 @@ from covey.core.boxes import Box, centres_xy
 from covey.core.evaluation import evaluate
 from covey.core.following import Follower, Pursuit
 from covey.core.project import Origin, actions
+from covey.core.review import Kind, Review
 
 
 def follow(project, *arguments, go_on=lambda _: True):
@@ -73,3 +74,27 @@ def test_stopping_keeps_the_box_and_what_was_followed(flawed, scene, steps):
     frames = own(flawed.rows(flaws.LOST_AT), 4)["frame"]
     assert 100 in frames
     assert steps < len(frames) <= steps + 3
+
+
+def test_it_keeps_to_its_animal_when_names_change_meanwhile(flawed):
+    other, pursuit = own(flawed.rows(), 5)["box"], Pursuit(flawed, flaws.LOST_AT - 1, 4, None)
+    with closing(Follower(flawed)) as follower:
+        follower.run(pursuit)
+    flawed.do(actions.swap(flawed, 0, 4, 5))
+    flawed.do(pursuit.action())
+    np.testing.assert_array_equal(own(flawed.rows(), 4)["box"], other)
+    assert len(own(flawed.rows(), 5)) == 120
+
+
+def test_the_drawn_box_is_kept_when_the_track_that_it_met_has_gone(flawed, scene):
+    pursuit = Pursuit(flawed, 100, None, true_box(scene, 4, 100))
+    with closing(Follower(flawed)) as follower:
+        follower.run(pursuit)
+    flawed.do(actions.delete(flawed, 4))
+    flawed.do(pursuit.action())
+    assert Origin.DRAWN in own(flawed.rows_at(100), pursuit.animal)["origin"]
+
+
+def test_an_animal_that_is_followed_only_part_of_the_way_is_still_doubted(flawed):
+    follow(flawed, flaws.LOST_AT - 1, 4, None, range(100))
+    assert [d.frame for d in Review(flawed).doubts() if d.kind is Kind.DEATH] == [99]

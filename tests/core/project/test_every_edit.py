@@ -8,11 +8,12 @@ import pytest
 from covey.core.api import Engine
 from covey.core.boxes import Box, iou
 from covey.core.errors import CoveyError
+from covey.core.identity.clues import Clues
 from covey.core.identity.resolution import resolve_identities
 from covey.core.project import Origin, Project, actions
 from covey.core.project.edits import Naming
 from covey.core.project.lessons import lessons
-from covey.core.project.rows import END
+from covey.core.project.rows import END, make_rows
 from covey.core.review import Answer, Review
 
 
@@ -169,3 +170,24 @@ def test_a_drawn_box_teaches_the_detector_until_it_is_undone(project, scene):
         assert iou(box, engine.preview(30).detections.boxes).max() > 0.5
         project.undo()
         assert not len(engine.preview(30).detections)
+
+
+def test_frames_that_are_unverified_take_new_animals_again(lanes):
+    lanes.do(actions.delete(lanes, 3))
+    lanes.do(actions.verify(lanes, [], 0, 30))
+    lanes.retrack_from(0)
+    lanes.do(actions.verify(lanes, [], 0, 30, on=False))
+    newcomer = make_rows(range(30), 7, [(300, 200, 20, 20)] * 30, Origin.DETECTED)
+    newcomer["fragment"] = 7
+    lanes.add_tracked(newcomer, Clues(), 30, {})
+    assert lanes.rows_at(10)["animal"].tolist() == [1, 2, 7]
+
+
+def test_a_retrack_that_is_no_longer_kept_is_not_said_to_be_undone(lanes, fill):
+    for _ in range(6):
+        lanes.retrack_from(0)
+        fill(lanes)
+    with pytest.raises(CoveyError, match="last 5 re-tracks"):
+        while lanes.undo():
+            pass
+    assert len(lanes.history.done) == 1

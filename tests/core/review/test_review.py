@@ -109,7 +109,7 @@ def test_the_report_gives_origins_doubts_and_both_papers(flawed, tmp_path):
         "1 gap",
         "Luo and Kim 2013",
         "Lu et al. 2013",
-        "2 steps",
+        "in 1 step",
     ):
         assert part in page
     assert "<b>" not in page
@@ -133,3 +133,14 @@ def test_why_an_animal_was_passed_over(project):
     assert "one of your corrections" in why(box)
     project.do(actions.deny(project, 10, Box(*free[0])))
     assert "You marked this" in why(free[0], 0.9)
+
+
+def test_a_swap_mended_by_hand_leaves_the_list_and_one_merely_nudged_does_not(flawed):
+    review = Review(flawed)
+    for frame in (5, 115):
+        for row in flawed.rows_at(frame)[:2]:
+            box = Box(*row["box"] + (2, 0, 0, 0))
+            flawed.do(actions.place_box(flawed, frame, row["animal"], box, fade_s=0.5))
+    assert len(of_kind(review, Kind.JUMP)) == 1
+    flawed.do(actions.swap(flawed, flaws.SWAPPED_AT, 1, 2))
+    assert not of_kind(review, Kind.JUMP)

@@ -34,11 +34,21 @@ def test_samples_are_real_and_spread_and_answers_are_kept(flawed):
 
 def test_the_report_says_when_answers_are_older_than_the_tracks(flawed, tmp_path):
     check = SpotCheck(flawed)
+    flawed.do(actions.delete(flawed, 1))
     check.answer(check.next_sample(), is_right=False)
+    assert not check.is_outdated()
+    flawed.undo()
     flawed.do(actions.delete(flawed, 9))
     api.export(flawed, "report", tmp_path / "report.html")
     page = (tmp_path / "report.html").read_text()
-    assert "100% (2.5% to 100.0%), 1 of 1" in page
-    assert "changed 1 time after it began" in page
+    assert "100.0% (2.5% to 100.0%), 1 of 1" in page
+    assert "edited after the spot check began" in page
     flawed.retrack_from(50)
-    assert check.rates()[Subject.BOX] == Rate(0, 0)
+    assert set(check.rates().values()) == {Rate(0, 0)}
+
+
+def test_the_rate_of_links_says_how_long_they_were(flawed):
+    assert list(SpotCheck(flawed).rates())[-1].endswith("3 s later")
+    for animal in range(1, 6):
+        flawed.do(actions.delete(flawed, animal, 11))
+    assert list(SpotCheck(flawed).rates())[-1].endswith("0.4 s later")
