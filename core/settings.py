@@ -53,6 +53,16 @@ class Settings(BaseModel):
             "Background model runs Lu et al.'s method on its own.",
         ),
     ] = "auto"
+    quick: Annotated[
+        bool,
+        Wording(
+            "Scene",
+            "",
+            "Quick network",
+            "Track herds over twice as fast, with a few more mistakes to correct. "
+            "The network then rounds its numbers, and takes one look at each keyframe, not two.",
+        ),
+    ] = False
 
     threshold: Annotated[
         float,

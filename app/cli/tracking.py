@@ -43,7 +43,10 @@ def track(
     ] = None,
     preset: Annotated[
         str | None,
-        Option(metavar="NAME", help="auto (the default), luo-kim, luo-kim-bs1, luo-kim-bs2 or lu."),
+        Option(
+            metavar="NAME",
+            help="auto (the default), quick, luo-kim, luo-kim-bs1, luo-kim-bs2 or lu.",
+        ),
     ] = None,
     set_: Annotated[
         list[str] | None,

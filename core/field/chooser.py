@@ -43,6 +43,13 @@ COVER_COST = 1.1
 SIZE_TOLERANCE, SIZE_COST = 0.55, 3.0  # in the log of a side
 # The confidence that counts for nothing either way, by the share of free boxes above SURE.
 SURE, SURE_SHARES, NEUTRAL_CONFIDENCES = 0.7, (0.2, 0.45), (0.001, 0.25)
+RANK_SPAN, LEAST_RANK = 2.5, -0.6  # the log confidence from neutral to a rank of 1
+ODDNESS_COST = 3  # in log confidence, when duplicates are sorted out
+COVERING_ODDNESS, FREE_ODDNESS = 0.5, 0.2
+SURE_COVER_RELIEF = 0.6
+NEARER_SIZES = (0.3, 0.4)  # in the log of a side: a trusted box's slack, and the most to gain
+OFFERED_SLACK_IOU, MOST_OFFERED = 0.2, 4
+ALIKE_STANDING, MOST_ALIKE, MOST_UNLIKE = 0.5, 20, 30  # of the boxes taught from each view
 HOPELESS = -1.0
 USERS_SCORE = 1.5
 CUT_OFF_PX = 0.01  # of a view's size
@@ -74,7 +81,8 @@ class Chooser:
         self._drawn_log_sides = self._log_sides
         self.body_px = float(np.exp(self._log_sides.mean()))
         height, width = pictures[animals[0].frame].shape[:2]
-        self.viewfinder = Viewfinder((width, height), self.body_px)
+        self.size_wh = width, height
+        self.viewfinder = Viewfinder(self.size_wh, self.body_px)
         self._looked_at = looked_at
         self._taught_views: list[tuple[int, View]] = []
         self._sure_and_free = np.zeros(2)
@@ -99,7 +107,8 @@ class Chooser:
         """Widen the range of sizes, within reason, for animals nearer than the examples."""
         if len(trusted):
             drawn = self._drawn_log_sides.max()
-            largest = np.clip(np.log(trusted[:, 2:].prod(1).max()) / 2 - 0.3, drawn, drawn + 0.4)
+            slack, most = NEARER_SIZES
+            largest = np.clip(np.log(trusted[:, 2:].prod(1).max()) / 2 - slack, drawn, drawn + most)
             self._log_sides = np.append(self._drawn_log_sides, max(largest, self._log_sides[-1]))
 
     def candidates(
@@ -118,7 +127,7 @@ class Chooser:
         ) ** VOTING_POWER
         boxes = votes @ found.boxes / votes.sum(1, keepdims=True)
         boxes = boxes_around(centres_xy(boxes), boxes[:, 2:] * self._style)
-        boxes = clip_boxes(boxes, (picture.shape[1], picture.shape[0]))
+        boxes = clip_boxes(boxes, self.size_wh)
 
         # On their own frame, the user's boxes replace the network's.
         said = [example for example in self._examples if example.frame == frame]
@@ -155,10 +164,12 @@ class Chooser:
             found = self._propose(example.frame, picture, view)
             self._taught_views.append((example.frame, view))
             overlap = iou(box, found.boxes)[0]
-            found = found.take(overlap >= max(OFFERED_IOU, overlap.max(initial=0) - 0.2))
+            found = found.take(
+                overlap >= max(OFFERED_IOU, overlap.max(initial=0) - OFFERED_SLACK_IOU)
+            )
             if len(found.boxes):
                 break
-        return found.take(np.argsort(-_confidence(found))[:4])
+        return found.take(np.argsort(-_confidence(found))[:MOST_OFFERED])
 
     def _teach(
         self, offered: list[tuple[Example, Proposals]], pictures: Mapping[int, np.ndarray]
@@ -172,9 +183,10 @@ class Chooser:
             features = self._describe(found, pictures[frame])
             kinship = (_classes(found) @ self._kinds.T).max(1)
             kept, standing = self._standing(found, MOST_UNLIKENESS * (kinship < ALIKE))
-            alike.append(features[kept[standing > 0.5]][:20])
+            alike.append(features[kept[standing > ALIKE_STANDING]][:MOST_ALIKE])
             # An unlike box of the right size may be an animal that the network has misnamed.
-            unlike.append(features[(kinship < UNLIKE) & (self._oddness(found.boxes) > 0)][:30])
+            is_other = (kinship < UNLIKE) & (self._oddness(found.boxes) > 0)
+            unlike.append(features[is_other][:MOST_UNLIKE])
             unlabelled.append(features)
         strangers = _strangers(np.concatenate(unlabelled), self._kinds)
         return Detector(taught[True] + alike, [*unlike, strangers], taught[False], unlabelled)
@@ -196,19 +208,21 @@ class Chooser:
         odd = self._oddness(found.boxes) + unlikeness
         confidence, overlap = _confidence(found), iou(found.boxes, found.boxes)
         kept: list[int] = []
-        for index in np.argsort(3 * odd - np.log(confidence)).tolist():
+        for index in np.argsort(ODDNESS_COST * odd - np.log(confidence)).tolist():
             if odd[index] < 1 - HOPELESS and not (overlap[index, kept] > DUPLICATE_IOU).any():
                 kept.append(index)
         boxes, confidence, odd = found.boxes[kept], confidence[kept], odd[kept]
-        shared, areas = np.tril(shared_area(boxes, boxes), -1) * (odd < 0.5), boxes[:, 2:].prod(1)
+        shared = np.tril(shared_area(boxes, boxes), -1) * (odd < COVERING_ODDNESS)
+        areas = boxes[:, 2:].prod(1)
         cover = np.maximum(shared.sum(1) / areas, (shared / areas).max(1, initial=0)).clip(0, 1)
 
-        free = (cover < FREE_COVER) & (odd < 0.2)
+        free = (cover < FREE_COVER) & (odd < FREE_ODDNESS)
         self._sure_and_free += np.sum(confidence[free] > SURE), free.sum()
         sure_share = self._sure_and_free[0] / max(self._sure_and_free[1], 1)
         neutral = np.interp(sure_share, SURE_SHARES, np.log(NEUTRAL_CONFIDENCES))
-        rank = np.clip((np.log(confidence) - neutral) / min(-neutral, 2.5), -0.6, 1)
-        hidden = np.maximum(cover - FREE_COVER, 0) / (1 - FREE_COVER) * (1 - 0.6 * confidence)
+        rank = np.clip((np.log(confidence) - neutral) / min(-neutral, RANK_SPAN), LEAST_RANK, 1)
+        hidden = np.maximum(cover - FREE_COVER, 0) / (1 - FREE_COVER)
+        hidden *= 1 - SURE_COVER_RELIEF * confidence
         return np.array(kept, int), rank - COVER_COST * hidden - odd
 
 

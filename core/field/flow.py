@@ -13,8 +13,10 @@ SCENE_POINTS = (np.argwhere(np.ones((10, 7))) + 0.5) / (10, 7)
 WINDOW_PX, PYRAMID_LEVELS = 11, 3
 ROUND_TRIP_PX = 1.0
 FEWEST_POINTS = 3
+INNER_REACH = 0.4  # of a box's sides, from its centre
 MOVING_PX, BRISK_PX = 0.8, 1.5
 MOVING_POINTS = 4
+VELOCITY_CARRIED = 0.9
 CUT_SHARE, CUT_LEVELS = 0.12, 18  # so few points return, and the picture changes this much
 
 
@@ -45,7 +47,8 @@ def follow(
     moved, sound = _round_trip(before, after, points / factor)
     steps, count = moved * factor - points, own.size // 2
 
-    inside = (np.abs(points[:, None] - centres_xy(boxes)) < 0.4 * boxes[:, 2:]).all(2)
+    (x, y), reach = centres_xy(boxes).T, INNER_REACH * boxes[:, 2:].T
+    inside = (np.abs(points[:, :1] - x) < reach[0]) & (np.abs(points[:, 1:] - y) < reach[1])
     open_ground = sound[count:] & ~inside[count:].any(1)
     zoom, shift = _camera(scenery[open_ground], (scenery + steps[count:])[open_ground], factor)
 
@@ -70,6 +73,20 @@ def follow(
 
     changed = cv2.norm(before, after, cv2.NORM_L1) / before.size > CUT_LEVELS
     return Flow(shifts, usable.mean(1), zoom, shift, bool(changed and sound.mean() < CUT_SHARE))
+
+
+def paths_back(
+    greys: dict[int, np.ndarray], boxes: np.ndarray, factor: int
+) -> dict[int, np.ndarray]:
+    """Where boxes on the last of these frames were on each of them, oldest first."""
+    paths = {max(greys): boxes}
+    step = own = np.zeros((len(boxes), 2))
+    for earlier in sorted(greys, reverse=True)[1:]:
+        flow = follow(greys[earlier + 1], greys[earlier], boxes, own, factor)
+        step = np.where(flow.trust[:, None] > 0, flow.shifts_xy, step)
+        own = VELOCITY_CARRIED * (centres_xy(boxes) + step - centres_xy(flow.with_camera(boxes)))
+        boxes = paths[earlier] = boxes + np.pad(step, ((0, 0), (0, 2)))
+    return dict(sorted(paths.items()))
 
 
 def _round_trip(

@@ -11,7 +11,8 @@ LEAST_OVERLAP = 0.25
 WEAK_OVERLAP = 0.2  # more, for a detection that is itself doubtful
 SCORE_GAIN, COLOUR_GAIN, SHOWN_GAIN = 0.1, 2.0, 0.1
 USUAL_COLOUR_LIKENESS = 0.93
-SEARCH_GROWTH = 0.3  # of a box, for each keyframe at which it was missed
+SEARCH_GROWTH, MOST_GROWTHS = 0.3, 2  # of a box, for each keyframe at which it was missed
+GROWN_WEIGHT, HOPELESS_OVERLAP = 0.8, 0.1
 CLOSE_IOU, DOUBT_APART = 0.25, 25
 
 
@@ -26,17 +27,18 @@ def match_gains(
     overlap = np.zeros((len(tracks), len(margins)))
     first, last = min(paths), max(paths)
     missed = np.array([sum(key > track.last_seen for key in keyframes[:-1]) for track in tracks])
-    grown = 1 + SEARCH_GROWTH * np.minimum(missed, 2)[:, None]
+    grown = 1 + SEARCH_GROWTH * np.minimum(missed, MOST_GROWTHS)[:, None]
     for frame in (first, (first + last) // 2, last):
         carried = as_boxes([track.boxes.get(frame, track.box) for track in tracks])
         wide = boxes_around(centres_xy(carried), carried[:, 2:] * grown)
-        overlap += np.maximum(iou(carried, paths[frame]), 0.8 * iou(wide, paths[frame])) / 3
+        found = paths[frame]
+        overlap += np.maximum(iou(carried, found), GROWN_WEIGHT * iou(wide, found)) / 3
     known = np.reshape([track.colours for track in tracks], (len(tracks), colours.shape[1]))
     likeness = unit(known) @ unit(colours).T - USUAL_COLOUR_LIKENESS
     shown = np.array([track.animal > 0 for track in tracks])[:, None]
     gains = overlap - LEAST_OVERLAP - WEAK_OVERLAP * np.clip(-2 * margins, 0, 1)
     extra = SCORE_GAIN * np.clip(margins, 0, 1) + COLOUR_GAIN * likeness + SHOWN_GAIN * shown
-    return np.where(overlap > 0.1, gains + extra, -1)
+    return np.where(overlap > HOPELESS_OVERLAP, gains + extra, -1)
 
 
 def close_calls(frame: int, tracks: list[FieldTrack]) -> list[Encounter]:

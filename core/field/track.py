@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from covey.core.boxes import boxes_around, centres_xy, clip_boxes
+from covey.core.boxes import boxes_around, centres_xy
 from covey.core.detection.candidates import confidence
 from covey.core.project import Origin
 from covey.core.project.rows import make_rows
@@ -16,6 +16,9 @@ SURE_PULL, WEAK_PULL = 0.8, 0.25  # how far a detection moves the carried box
 SIZE_PULL = 0.7  # of that, for its size
 WEIGHT_MEMORY = 0.8
 WEIGHT_STEP = (-0.45, 0.7)  # for a miss, and at most for a detection
+FULL_TRUST = 0.4  # the share of a box's points that must be followed for flow alone to move it
+DRIFT_TO_VELOCITY = 0.3
+SCORED_KEYFRAMES = 8
 EDGE_SHARE = 0.1
 COLOUR_MEMORY = 0.7
 
@@ -50,7 +53,7 @@ class FieldTrack:
         """Move by the flow as far as it can be trusted, and for the rest carry on as before."""
         own = centres_xy(self.box) + shift_xy - centres_xy(with_camera)
         coasting = COASTING * self.velocity_xy
-        step = coasting + min(2.5 * trust, 1) * (own - coasting)
+        step = coasting + min(trust / FULL_TRUST, 1) * (own - coasting)
         self.velocity_xy = self.velocity_xy + (1 - VELOCITY_MEMORY) * (step - self.velocity_xy)
         self.boxes[frame] = with_camera + np.append(step, (0, 0))
 
@@ -59,7 +62,7 @@ class FieldTrack:
         step = WEIGHT_STEP[0] if margin is None else float(np.clip(margin, *WEIGHT_STEP))
         self.weight = WEIGHT_MEMORY * self.weight + step
         self.keyframes += 1
-        self.mean_score += (score - self.mean_score) / min(self.keyframes, 8)
+        self.mean_score += (score - self.mean_score) / min(self.keyframes, SCORED_KEYFRAMES)
 
     def correct(self, frame: int, box: np.ndarray, colours: np.ndarray, sure: bool) -> None:
         """Move towards a detection, and spread the drift back to when it was last seen."""
@@ -69,18 +72,22 @@ class FieldTrack:
         for earlier in range(max(self.last_seen + 1, next(iter(self.boxes))), frame + 1):
             share = (earlier - self.last_seen) / (frame - self.last_seen)
             self.boxes[earlier] = self.boxes[earlier] + share * drift
-        self.velocity_xy = self.velocity_xy + 0.3 * centres_xy(drift) / (frame - self.last_seen)
+        pace = centres_xy(drift) / (frame - self.last_seen)
+        self.velocity_xy = self.velocity_xy + DRIFT_TO_VELOCITY * pace
         self.colours = self.colours + (1 - COLOUR_MEMORY) * pull * (colours - self.colours)
         self.last_seen = frame
         self.detected_on.add(frame)
 
-    def share_in_view(self, size_wh: tuple[int, int]) -> float:
-        """How much of the animal is in the picture. A detection at the edge is only that part."""
-        seen = clip_boxes(self.box, size_wh)[0]
-        margin = EDGE_SHARE * self.box[2:]
-        if (seen[:2] > margin).all() and (seen[:2] + seen[2:] < size_wh - margin).all():
-            self.whole_area = seen[2:].prod()
-        return seen[2:].prod() / max(self.whole_area, self.box[2:].prod())
+    def share_in_view(self, seen: list[float], size_wh: tuple[int, int]) -> float:
+        """How much of the animal the picture holds, given the `seen` part of its box.
+
+        A detection at the edge is only that part.
+        """
+        (x, y, w, h), (width, height) = seen, self.box[2:].tolist()
+        room = min(x, size_wh[0] - x - w) / width, min(y, size_wh[1] - y - h) / height
+        if min(room) > EDGE_SHARE:
+            self.whole_area = w * h
+        return w * h / max(self.whole_area, width * height)
 
     def keep(self, start: int, stop: int) -> None:
         self.boxes = {frame: box for frame, box in self.boxes.items() if start <= frame < stop}

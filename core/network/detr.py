@@ -12,7 +12,7 @@ from covey.core.boxes import boxes_around
 CELL_PX = 32
 PLACE_FREQUENCIES = 64
 # Every other provider that the runtime offers either runs remotely or needs setting up.
-ACCELERATORS = ("CUDAExecutionProvider", "DmlExecutionProvider", "ROCMExecutionProvider")
+ACCELERATORS = ("CUDAExecutionProvider", "DmlExecutionProvider")
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,12 @@ class Proposals:
         )
 
 
+def accelerators() -> list[str]:
+    import onnxruntime
+
+    return [name for name in ACCELERATORS if name in onnxruntime.get_available_providers()]
+
+
 class Detr:
     """One loaded network."""
 
@@ -44,13 +50,15 @@ class Detr:
 
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
+        # Left at 0, it would pin a thread to every core, whatever this process's share.
+        options.intra_op_num_threads = cv2.getNumThreads()
         # Between keyframes the cores are wanted for tracking.
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         options.enable_mem_pattern = False  # each crop has a shape of its own
-        found = [name for name in ACCELERATORS if name in onnxruntime.get_available_providers()]
-        self._session = onnxruntime.InferenceSession(
-            graph, options, [*found, "CPUExecutionProvider"]
-        )
+        # The integer graph is laid out already, and the runtime's rearranging makes it slower.
+        options.add_session_config_entry("session.disable_quant_qdq", "1")
+        providers = [*accelerators(), "CPUExecutionProvider"]
+        self._session = onnxruntime.InferenceSession(graph, options, providers)
 
     def propose(
         self,

@@ -15,14 +15,14 @@ BACKBONE = "model.backbone.conv_encoder.model"
 OPSET, IR_VERSION = 17, 8
 
 
-class _Builder:
+class GraphBuilder:
     """Adds nodes, and gives the name of each one's result."""
 
-    def __init__(self, weights: Mapping[str, np.ndarray]) -> None:
+    def __init__(self, weights: Mapping[str, np.ndarray], prefix: str = "v") -> None:
         self.weights = weights
         self.nodes: list[Any] = []
         self.constants: list[TensorProto] = []
-        self._names = (f"v{number}" for number in count())
+        self._names = (f"{prefix}{number}" for number in count())
 
     def op(self, kind: str, *inputs: str | np.ndarray, name: str = "", **attributes: Any) -> str:
         names = [value if isinstance(value, str) else self._constant(value) for value in inputs]
@@ -31,7 +31,7 @@ class _Builder:
         return name
 
     def _constant(self, value: np.ndarray) -> str:
-        value = value.astype(np.float32 if value.dtype.kind == "f" else np.int64)
+        value = value.astype(np.float32) if value.dtype.kind == "f" else value
         self.constants.append(numpy_helper.from_array(value, name := next(self._names)))
         return name
 
@@ -57,7 +57,7 @@ class _Builder:
 
     def attend(self, x: str, x_place: str, source: str, source_place: str, name: str) -> str:
         def heads(value: str, order: list[int]) -> str:
-            split = self.op("Reshape", value, np.array([-1, HEADS, WIDTH // HEADS]))
+            split = self.op("Reshape", value, np.array([-1, HEADS, WIDTH // HEADS], np.int64))
             return self.op("Transpose", split, perm=order)
 
         query = self.linear(self.op("Add", x, x_place), f"{name}.q_proj", (WIDTH // HEADS) ** -0.5)
@@ -69,7 +69,9 @@ class _Builder:
         mixed = self.op(
             "Transpose", self.op("MatMul", focus, heads(value, [1, 0, 2])), perm=[1, 0, 2]
         )
-        update = self.linear(self.op("Reshape", mixed, np.array([-1, WIDTH])), f"{name}.out_proj")
+        update = self.linear(
+            self.op("Reshape", mixed, np.array([-1, WIDTH], np.int64)), f"{name}.out_proj"
+        )
         return self.normalised(self.op("Add", x, update), f"{name}_layer_norm")
 
     def feed_forward(self, x: str, name: str) -> str:
@@ -77,7 +79,14 @@ class _Builder:
         return self.normalised(self.op("Add", x, update), f"{name}.final_layer_norm")
 
 
-def _resnet(b: _Builder, x: str) -> str:
+def normalised_planes(b: GraphBuilder, name: str = "") -> str:
+    """The input `pixels` as the backbone takes them."""
+    x = b.op("Cast", b.op("Transpose", "pixels", perm=[0, 3, 1, 2]), to=TensorProto.FLOAT)
+    x = b.op("Sub", x, 255 * PIXEL_MEAN[:, None, None])
+    return b.op("Div", x, 255 * PIXEL_SPREAD[:, None, None], name=name)
+
+
+def _resnet(b: GraphBuilder, x: str) -> str:
     x = b.op("Relu", b.convolution(x, f"{BACKBONE}.conv1", f"{BACKBONE}.bn1", stride=2))
     x = b.op("MaxPool", x, kernel_shape=[3, 3], strides=[2, 2], pads=[1] * 4)
     for stage, blocks in enumerate(BLOCKS_PER_STAGE, 1):
@@ -94,12 +103,8 @@ def _resnet(b: _Builder, x: str) -> str:
 
 def build_graph(weights: Mapping[str, np.ndarray]) -> ModelProto:
     """Takes RGB `pixels` and the `places` of its cells; gives `boxes`, `logits` and `states`."""
-    b = _Builder(weights)
-    x = b.op("Cast", "pixels", to=TensorProto.FLOAT)
-    x = b.op("Div", b.op("Sub", x, 255 * PIXEL_MEAN), 255 * PIXEL_SPREAD)
-    cells = b.op(
-        "Reshape", _resnet(b, b.op("Transpose", x, perm=[0, 3, 1, 2])), np.array([2048, -1])
-    )
+    b = GraphBuilder(weights)
+    cells = b.op("Reshape", _resnet(b, normalised_planes(b)), np.array([2048, -1], np.int64))
     memory = b.linear(b.op("Transpose", cells, perm=[1, 0]), "model.input_projection")
     for name in (f"model.encoder.layers.{layer}" for layer in range(LAYERS)):
         memory = b.feed_forward(

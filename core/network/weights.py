@@ -17,6 +17,7 @@ FILE_NAME, FILE_BYTES = "model.safetensors", 166_587_896
 FILE_SHA256 = "830f5e2eeaada8c8c8281779dcc8ab12833972eb8514ed0a35be6c1d4420ad81"
 DESCRIPTION = f"{REPOSITORY} ({FILE_BYTES / 1e6:.0f} MB, Apache-2.0) from huggingface.co"
 GRAPH_NAME = f"detr-resnet-50-{REVISION[:8]}-v1.onnx"
+INTEGER_GRAPH_NAME = f"detr-resnet-50-{REVISION[:8]}-int8-v1.onnx"
 
 
 def graph_path() -> Path:
@@ -35,13 +36,29 @@ def install_from(folder: Path) -> None:
     with (folder / FILE_NAME).open("rb") as file:
         if hashlib.file_digest(file, "sha256").hexdigest() != FILE_SHA256:
             raise CoveyError(f"{FILE_NAME} is damaged, or is not that of {REPOSITORY}.")
+    _store(build_graph(load_file(folder / FILE_NAME)).SerializeToString(), GRAPH_NAME)
+
+
+def integer_graph() -> Path:
+    """The installed graph's 8-bit twin, which is made beside it when it is first wanted."""
+    twin = graph_path().with_name(INTEGER_GRAPH_NAME)
+    if not twin.exists():
+        import onnx
+
+        from covey.core.network.quantising import quantised
+
+        _store(quantised(onnx.load(graph_path())).SerializeToString(), twin.name)
+    return twin
+
+
+def _store(content: bytes, name: str) -> None:
     with _scratch() as scratch:
-        partial = Path(scratch, GRAPH_NAME)
+        partial = Path(scratch, name)
         with partial.open("wb") as graph:
-            graph.write(build_graph(load_file(folder / FILE_NAME)).SerializeToString())
+            graph.write(content)
             graph.flush()
             os.fsync(graph.fileno())
-        partial.replace(graph_path())
+        partial.replace(graph_path().with_name(name))
 
 
 def download(on_bytes: Callable[[int], None] = lambda _: None) -> None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cached_property
 
 import cv2
 import numpy as np
@@ -17,7 +16,7 @@ from covey.core.foreground.calibration import NoForegroundError
 from covey.core.foreground.finder import BodyFinder
 from covey.core.foreground.survey import Survey, changes_at_once, shrink_factor
 from covey.core.network import weights
-from covey.core.network.detr import Detr, Proposals
+from covey.core.network.detr import Detr, Proposals, accelerators
 from covey.core.project import Example
 from covey.core.settings import Settings
 from covey.core.study.fence import Fence
@@ -26,14 +25,16 @@ from covey.core.tracking.fenced import FencedMethod
 from covey.core.tracking.lu_tracker import LuMethod
 from covey.core.tracking.tracker import Method
 from covey.core.tracking.window_tracker import WindowMethod
-from covey.core.video import Video
+from covey.core.video import Video, open_video
 
 SHORTEST_SURVEY_S = 20
 MOST_CHANGED_SHARE = 0.16  # of the picture, for a camera to count as fixed
+SWARM_ALLOWANCE = 1.5  # small animals can be so many that a glance counts their paths too
 LEAST_ANIMAL_SHARE = 0.7  # of the foreground, for it to be worth using
 # A fixed camera still looks on a field if sizes vary with depth and the scenery is rich.
 FIELD_SIZE_SPREAD, FIELD_LUMA_SPREAD, FIELD_CHROMA_SPREAD = 0.33, 25, 4
 SMALLEST_FOR_NETWORK_PX = 16
+BLIND_NETWORK_FINDS = 2  # at most, the drawn animal included
 
 Pictures = dict[int, np.ndarray]
 
@@ -50,25 +51,22 @@ class Probe:
         self._survey: tuple[object, Survey] | None = None
         self._method: tuple[object, Method] | None = None
         self._fence: Fence | None = None
+        self._quick = False
+        self._network: Detr | None = None
         self._looked_at: dict[tuple[int, View], Proposals] = {}
-
-    @property
-    def has_network(self) -> bool:
-        """Whether the method last taught is the network's."""
-        method = self._method and self._method[1]
-        return isinstance(getattr(method, "method", method), FieldMethod)
 
     def still_serves(
         self, examples: list[Example], settings: Settings, fence: Fence | None
     ) -> bool:
-        taught_by = examples, settings.proposals, fence and fence.regions
-        return self._method is not None and self._method[0] == taught_by
+        return self._method is not None and self._method[0] == _terms(examples, settings, fence)
 
     def method(
         self, examples: list[Example], settings: Settings, frames: range, fence: Fence | None = None
     ) -> Method:
         if self._method is None or not self.still_serves(examples, settings, fence):
             self._fence = fence
+            if settings.quick != self._quick:
+                self._quick, self._network, self._looked_at = settings.quick, None, {}
             if fence:
                 fence.check_trackable(
                     centres_xy(as_boxes([e.box for e in examples if e.is_animal]))
@@ -76,7 +74,7 @@ class Probe:
             method = self._teach(examples, settings, frames)
             if fence:
                 method = FencedMethod(method, fence, max(_first_animal(examples).box[2:]))
-            self._method = (examples, settings.proposals, fence and fence.regions), method
+            self._method = _terms(examples, settings, fence), method
         return self._method[1]
 
     def _teach(self, examples: list[Example], settings: Settings, frames: range) -> Method:
@@ -106,7 +104,9 @@ class Probe:
         large = max(_first_animal(examples).box[2:]) >= SMALLEST_FOR_NETWORK_PX
         if large and (finder is None or _has_depth(finder)):
             try:
-                return self.field_method(examples, pictures)
+                field = self.field_method(examples, pictures)
+                if not (finder and self._finds_far_more(finder, field, examples, pictures)):
+                    return field
             except NothingOfferedError:
                 lacking = " The network sees nothing like them."
             except CoveyError as error:
@@ -117,12 +117,24 @@ class Probe:
         method.summary += lacking
         return method
 
+    def _finds_far_more(
+        self, finder: BodyFinder, field: FieldMethod, examples: list[Example], pictures: Pictures
+    ) -> bool:
+        """Animals of mixed sizes in a dish look like depth, but the network does not know them."""
+        frame = _first_animal(examples).frame
+        by_foreground, by_network = (
+            len(method.detect(frame, pictures[frame], Settings()).detections)
+            for method in (BodyMethod(finder, self._video.pace_fps), field)
+        )
+        return by_network <= min(BLIND_NETWORK_FINDS, by_foreground / 2)
+
     def _usable_foreground(
         self, examples: list[Example], pictures: Pictures, frames: range
     ) -> BodyFinder | None:
         first = _first_animal(examples)
         factor = shrink_factor(np.array(first.box))
-        if changes_at_once(self._video, first.frame, factor, self._fence) > MOST_CHANGED_SHARE:
+        most = MOST_CHANGED_SHARE * (SWARM_ALLOWANCE if factor == 1 else 1)
+        if changes_at_once(self._video, first.frame, factor, self._fence) > most:
             return None
         survey = self._surveyed(examples, frames)
         if survey.changed_share < MOST_CHANGED_SHARE:
@@ -132,16 +144,18 @@ class Probe:
         return None
 
     def field_method(self, examples: list[Example], pictures: Pictures) -> FieldMethod:
-        chooser = Chooser(self._network, examples, pictures, self._looked_at)
+        chooser = Chooser(self._loaded_network(), examples, pictures, self._looked_at)
         return FieldMethod(
             chooser, {e.frame for e in examples if e.is_animal}, self._video.pace_fps
         )
 
-    @cached_property
-    def _network(self) -> Detr:
-        if not weights.graph_path().exists():
-            self._get_network()
-        return Detr(weights.graph_path())
+    def _loaded_network(self) -> Detr:
+        if self._network is None:
+            if not weights.graph_path().exists():
+                self._get_network()
+            rounds = self._quick and not accelerators()  # which are quicker in floats
+            self._network = Detr(weights.integer_graph() if rounds else weights.graph_path())
+        return self._network
 
     def _surveyed(self, examples: list[Example], frames: range) -> Survey:
         """The first example sets the scale, so that adding another does not survey again."""
@@ -152,11 +166,16 @@ class Probe:
             # In a short range too many animals never leave their place, so look a little beyond.
             extra = max(round(SHORTEST_SURVEY_S * self._video.pace_fps) - len(frames), 0) // 2
             wider = range(max(frames.start - extra, 0), min(frames.stop + extra, len(self._video)))
-            self._survey = (
-                wanted,
-                Survey(self._video, wider, shrink_factor(box), box[2:].max(), self._fence),
-            )
+            with open_video(self._video.paths, self._video.indexes) as video:
+                video.favour_seeking()
+                survey = Survey(video, wider, shrink_factor(box), box[2:].max(), self._fence)
+            self._survey = wanted, survey
         return self._survey[1]
+
+
+def _terms(examples: list[Example], settings: Settings, fence: Fence | None) -> object:
+    """All that a taught method depends on."""
+    return examples, settings.proposals, settings.quick, fence and fence.regions
 
 
 def _first_animal(examples: list[Example]) -> Example:

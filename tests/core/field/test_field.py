@@ -7,7 +7,9 @@ from covey.core.boxes import Box, iou
 from covey.core.evaluation import evaluate
 from covey.core.field.views import SMALLEST_BODY_PX, Viewfinder
 from covey.core.network import weights
+from covey.core.network.detr import Proposals
 from covey.core.project import actions
+from covey.core.tracking.body_tracker import BodyMethod
 from covey.core.video.writing import write_video
 
 
@@ -39,6 +41,27 @@ def test_the_example_decides_and_boxes_are_carried_between_keyframes(tmp_path, s
     assert scores.motp > 85
     assert live == [3] * pastures.FRAMES
     assert len(set(stand_in.frames_seen)) < pastures.FRAMES / 5
+
+
+def test_quick_looks_once_a_keyframe_through_the_integer_graph(tmp_path, stand_in, monkeypatch):
+    asked = []
+    monkeypatch.setattr(weights, "integer_graph", lambda: asked.append(True))
+    with pasture(tmp_path) as project:
+        project.settings = project.settings.changed({"quick": True})
+        assert evaluate(api.track(project).rows(), pastures.truth()).idf1 == 100
+    assert asked == [True]
+    assert len(stand_in.frames_seen) == len(set(stand_in.frames_seen))
+
+
+def test_a_dish_that_the_network_makes_nothing_of_keeps_foreground(project, stand_in, monkeypatch):
+    def only_the_drawn(*_):
+        boxes = np.array([project.examples[0].box])
+        return Proposals(boxes, np.eye(92)[[pastures.SHEEP]] * 9, np.ones((1, 256)))
+
+    monkeypatch.setattr(stand_in, "propose", only_the_drawn)
+    monkeypatch.setattr("covey.core.tracking.probe._has_depth", lambda _: True)
+    with api.Engine(project) as engine:
+        assert engine.method().summary == BodyMethod.summary
 
 
 def test_not_an_animal_removes_what_the_network_calls_by_the_same_name(tmp_path, stand_in):

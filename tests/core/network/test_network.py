@@ -5,9 +5,10 @@ import numpy as np
 import pytest
 from detr_reference import KEPT_QUERIES, REFERENCE, pattern
 
-from covey.core.boxes import centres_xy
+from covey.core.boxes import centres_xy, iou
 from covey.core.errors import CoveyError
 from covey.core.network import weights
+from covey.core.network.detr import Detr
 
 
 def test_the_graph_gives_what_the_reference_implementation_does(network):
@@ -39,3 +40,12 @@ def test_a_broken_download_leaves_nothing_in_the_cache(no_network, monkeypatch):
 def test_a_folder_without_the_weights_is_named(no_network, tmp_path):
     with pytest.raises(CoveyError, match="does not hold model"):
         weights.install_from(tmp_path)
+
+
+def test_the_integer_graph_stays_close_to_the_exact_one(network):
+    exact, rounded = (
+        each.propose(pattern(), (0, 0, 320, 224), 1)
+        for each in (network, Detr(weights.integer_graph()))
+    )
+    assert np.corrcoef(exact.logits.ravel(), rounded.logits.ravel())[0, 1] > 0.97
+    assert np.median(iou(exact.boxes, rounded.boxes).max(1)) > 0.85
