@@ -32,10 +32,9 @@ def run_window(file: Path | None = None, demo: bool = False) -> int:
     threading.excepthook = lambda failure: mishaps.report(failure.exc_value)
     signal.signal(signal.SIGINT, lambda *_: window.close())
     window.show()
+    QTimer.singleShot(FIRST_PAINT_MS, window.waiter.rehearse)
     if demo:
         QTimer.singleShot(FIRST_PAINT_MS, window.open_demo)
     elif file:
         QTimer.singleShot(FIRST_PAINT_MS, lambda: window.open(file))
-    else:
-        QTimer.singleShot(FIRST_PAINT_MS, window.waiter.load_engine)
     return application.exec()

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
+from contextlib import closing
 from importlib import import_module
 from threading import Event
 from typing import Any, TypeVar
@@ -23,6 +24,7 @@ class Waiter:
     def __init__(self, window: QWidget) -> None:
         self._window = window
         self._thread = ThreadPoolExecutor(1, "covey-files")
+        self._backstage = ThreadPoolExecutor(1, "covey-rehearsal")
         self._cancelled = Event()
         self._share: float | None = None
         self._engine: Future[Any] | None = None
@@ -31,6 +33,21 @@ class Waiter:
     def load_engine(self) -> None:
         if not (self._engine or self.is_closed):
             self._engine = self._thread.submit(import_module, "covey.core.api")
+
+    def rehearse(self) -> None:
+        """Get the tracker ready while the person chooses a video and draws a box."""
+        self.load_engine()
+        if self._engine and not self.is_closed:
+            self._backstage.submit(self._rehearse, self._engine)
+
+    def _rehearse(self, engine: Future[Any]) -> None:
+        engine.result()
+        from covey.core.demo.rehearsal import rehearsal
+
+        with closing(rehearsal()) as steps:
+            for _ in steps:
+                if self.is_closed:
+                    return
 
     def await_engine(self) -> None:
         """Call this before importing from the engine, so that two threads never do so at once."""
@@ -50,6 +67,7 @@ class Waiter:
         self.is_closed = True
         self._cancelled.set()
         self._thread.shutdown()
+        self._backstage.shutdown(wait=False)
 
     def _report(self, share: float) -> None:
         if self._cancelled.is_set():

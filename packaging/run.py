@@ -75,6 +75,8 @@ def install(extra: str) -> None:
         print("The tested versions do not suit this computer; trying others.", flush=True)
         call(python, *PIP_INSTALL, *covey)
     install_qt_libraries()
+    if extra != "lint":  # compiles the tracker, so that the first box does not wait for that
+        call(python, "-m", "covey.core.demo.rehearsal")
     receipt.touch()
 
 

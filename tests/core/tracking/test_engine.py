@@ -6,10 +6,12 @@ import pytest
 
 from covey.core import api
 from covey.core.boxes import Box
+from covey.core.demo.rehearsal import rehearsal
 from covey.core.evaluation import evaluate
 from covey.core.project import Origin, Project, actions
 from covey.core.settings import Settings, presets
 from covey.core.tracking.body_tracker import BodyTracker
+from covey.core.tracking.results import FrameResult
 
 
 def advance(engine, frames):
@@ -192,3 +194,22 @@ def test_the_most_lopsided_allowed_settings_still_train(project):
     project.settings = project.settings.changed({"gamma1": 1e-4, "gamma2": 1000, "knn": 50})
     with api.Engine(project) as engine:
         assert np.isfinite(engine.preview(0).candidates.scores).all()
+
+
+def test_segmenting_ahead_gives_the_same_tracks_however_it_is_paused(
+    project, film, drawn, scene, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("covey.core.tracking.body_tracker.FORESEEN_PX", 0)
+    with api.Engine(project) as engine:
+        for frames in (12, 1, 11, 1000):  # the floor changes after every twelfth
+            advance(engine, frames)
+    with api.set_up(film, [drawn], project=tmp_path / "whole.covey") as whole:
+        with api.Engine(whole) as engine:
+            advance(engine, 1000)
+        np.testing.assert_array_equal(project.rows()["centroid"], whole.rows()["centroid"])
+    assert scores(project, scene).idf1 > 99
+
+
+def test_the_rehearsal_loads_the_kernels_of_contact_too():
+    results = [step for step in rehearsal() if isinstance(step, FrameResult)]
+    assert any(result.trackers for result in results)
