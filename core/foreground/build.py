@@ -13,6 +13,8 @@ SOLID_PEAK = 0.7  # an animal has at least this much evidence somewhere; a refle
 ALIKE_AREA = (0.6, 1.5)
 SMALLEST_AREA = 0.35
 CLUMP_AREA = 1.45
+WHOLE_AREA = 0.8
+ODD_SIZE_COST, FAINTNESS_COST = 3, 4  # in detector score
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,7 @@ class Build:
     @property
     def least_whole_area(self) -> float:
         """Below this, an animal is partly hidden."""
-        return 0.8 / self._range * min(self.usual.area, self.least_drawn_area)
+        return WHOLE_AREA / self._range * min(self.usual.area, self.least_drawn_area)
 
     @property
     def clump_area(self) -> float:
@@ -63,7 +65,8 @@ class Build:
     def oddness(self, area: float, peak: float) -> float:
         """What is taken off the score of something far too small, too large or too faint."""
         small, large = 1.3 * self.smallest_area / area, area / (2 * self.clump_area)
-        return 3 * math.log(max(small, large, 1)) + 4 * max(SOLID_PEAK - peak, 0)
+        faintness = max(SOLID_PEAK - peak, 0)
+        return ODD_SIZE_COST * math.log(max(small, large, 1)) + FAINTNESS_COST * faintness
 
     def share_of_foreground(self, frames: list[Foreground]) -> float:
         """How much of a typical frame's foreground could be animals."""

@@ -13,7 +13,7 @@ from covey.core.study.fence import NOWHERE, Fence
 
 BOXED_IOU = 0.35
 MOST_LOG_RATIOS = (0.45, 0.25, 0.3)  # of area, length and width to the usual animal's
-LEAST_LIKENESS = 0.8
+LEAST_LIKENESS, MOST_LIFT = 0.8, 1.25
 OWED_LENIENCY = 1.6
 SHIFTING_AREA = (0.6, 3)
 BARED_SHARE = 0.35
@@ -30,13 +30,16 @@ def lookalikes(still: Foreground, usual: Body, leniency: float = 1) -> np.ndarra
     sizes = np.column_stack([blobs["area"], blobs["length"], blobs["width"]])
     ratios = np.abs(np.log(sizes / (usual.area, usual.length, usual.width)))
     blobs = blobs[(ratios / leniency < MOST_LOG_RATIOS).all(1)]
-    likeness = [
-        np.minimum(body.template, usual.template).sum()
-        / np.maximum(body.template, usual.template).sum()
-        for body in bodies_of(still, blobs)
-    ]
+    likeness = [_likeness(body, usual) for body in bodies_of(still, blobs)]
     order = np.argsort(likeness)[::-1]
     return blobs["label"][order][(1 - np.array(likeness)[order]) / leniency < 1 - LEAST_LIKENESS]
+
+
+def _likeness(body: Body, usual: Body) -> float:
+    """Of shape. The floor that is painted under a resting animal keeps some of its shade."""
+    lift = np.clip(usual.template.sum() / (body.template.sum() + 1e-6), 1, MOST_LIFT)
+    pair = lift * body.template, usual.template
+    return float(np.minimum(*pair).sum() / np.maximum(*pair).sum())
 
 
 def owed(

@@ -10,8 +10,9 @@ from covey.core.tracking.body_track import BodyTrack
 # Gains, in units of log likelihood.
 FOUND_GAIN = 5.0
 EXPLAINED_GAIN = 7.0  # for each body's worth of a blob that a track accounts for
-SHRUNK_COST = 3.0
-REACH_LENGTHS = 1.6
+EXPLAINED_SHARE = 1 / 1.5  # of the usual area; a track that finds so much left gains in full
+SHRUNK_COST, SHRUNK_SHARE = 3.0, 0.6
+REACH_LENGTHS, REACH_SPREADS, SLACK_LENGTHS = 1.6, 3, 0.05
 MISSING_SHARE, PIECE_REACH, MOST_MENDED_AREA = 0.1, 0.85, 1.3
 
 
@@ -23,7 +24,7 @@ def assign_to_blobs(
         return {}
     expected = np.array([track.expected() for track in tracks])
     lengths, areas = np.array([(track.body.length, track.body.area) for track in tracks]).T
-    reaches = REACH_LENGTHS * lengths + 3 * spreads_px
+    reaches = REACH_LENGTHS * lengths + REACH_SPREADS * spreads_px
     distances = _distances(expected, lengths, reaches, blobs.table, blobs.pixels)
     near, blob_areas = np.isfinite(distances), blobs.table["area"]
 
@@ -32,10 +33,11 @@ def assign_to_blobs(
     blob_of_seat = np.repeat(np.arange(len(seats)), seats)
     rank = np.arange(len(blob_of_seat)) - (seats.cumsum() - seats)[blob_of_seat]
     left_over = blob_areas[blob_of_seat] - rank * areas[distances.argmin(0)][blob_of_seat]
-    explained = np.minimum(np.maximum(left_over / usual_area * 1.5, 0), 1)
+    explained = np.minimum(np.maximum(left_over / usual_area / EXPLAINED_SHARE, 0), 1)
     t, b = np.nonzero(near)
-    shrunk = np.maximum(np.log(0.6 * areas[t] / blob_areas[b]), 0)
-    surprise = 2.5 * np.log1p((distances[t, b] / (spreads_px + 0.05 * lengths)[t]) ** 2 / 3)
+    shrunk = np.maximum(np.log(SHRUNK_SHARE * areas[t] / blob_areas[b]), 0)
+    strays = distances[t, b] / (spreads_px + SLACK_LENGTHS * lengths)[t]
+    surprise = 2.5 * np.log1p(strays**2 / 3)  # heavy-tailed, because animals dart
     costs = np.full(near.shape, np.inf)
     costs[t, b] = SHRUNK_COST * shrunk + surprise
     gains = FOUND_GAIN + EXPLAINED_GAIN * explained - costs[:, blob_of_seat]
