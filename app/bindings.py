@@ -8,8 +8,11 @@ import qtawesome as qta
 from PySide6.QtGui import QAction
 
 from covey.app.commands import Commands
+from covey.app.model import guidance
+from covey.app.model.session import Pick
 from covey.app.model.worker import State
 from covey.app.panels import questions
+from covey.app.study.model import CHANGE
 from covey.app.view.video_view import Tool
 from covey.app.workspace import Workspace
 from covey.core.boxes import centres_xy
@@ -30,6 +33,7 @@ class Bindings:
             action.triggered.connect(slot)
         self._session.view_changed.connect(self._enable)
         self._session.state_changed.connect(self._enable)
+        workspace.study.model.changed.connect(self._enable)
         self._shown_state: tuple[object, ...] = ()
         for action in commands.all:
             action.setEnabled(True)
@@ -45,8 +49,10 @@ class Bindings:
     def _editing(self) -> dict[QAction, Callable[[], object]]:
         c, session, w = self._commands, self._session, self._workspace
         return {
-            c.undo: lambda: w.pursuer.cancel_last() if w.pursuer.is_busy else w.editor.undo(),
-            c.redo: w.editor.redo,
+            c.undo: self._undo,
+            c.redo: self._redo,
+            c.save: lambda: session.reported.emit(guidance.where_saved(session)),
+            c.aim: lambda: w.view.crosshair.begin(draws=w.view.tool is not Tool.SELECT),
             c.select: partial(w.view.set_tool, Tool.SELECT),
             c.draw: partial(w.view.set_tool, Tool.EXAMPLE),
             c.add_box: self._start_adding,
@@ -99,7 +105,7 @@ class Bindings:
             ),
             c.spot_check: checker.ask,
             c.take_back: checker.take_back,
-            c.check_again: checker.start_again,
+            c.check_again: lambda: questions.ask_to_forget(self._workspace, checker.start_again),
         }
 
     def _viewing(self) -> dict[QAction, Callable[[], object]]:
@@ -122,10 +128,27 @@ class Bindings:
             c.timeline_out: partial(w.timeline.zoom, 1 / TIMELINE_ZOOM_STEP),
             c.trails: lambda: session.show_overlay("trails", c.trails.isChecked()),
             c.display: partial(w.display.show_beside, w.view),
+            c.go_to: w.transport.ask_for_frame,
             c.next_panel: lambda: (w.tabs if w.view.hasFocus() else w.view).setFocus(),
+            **{action: partial(w.show_panel, index) for index, action in enumerate(c.panels)},
         }
 
+    def _undo(self) -> None:
+        w = self._workspace
+        if w.pursuer.is_busy:
+            w.pursuer.cancel_last()
+        else:
+            (w.study.model if w.study.model.is_next() else w.editor).undo()
+
+    def _redo(self) -> None:
+        w = self._workspace
+        if w.study.model.is_next(redo=True):
+            w.study.model.undo(redo=True)
+        else:
+            w.editor.redo()
+
     def _track(self, again_from: int | None = None) -> None:
+        self._workspace.view.setFocus()  # which completes a number that is being typed
         self._commands.select.trigger()
         self._session.track(again_from)
 
@@ -167,9 +190,13 @@ class Bindings:
         questions.ask_name(w, self._session, animal, partial(w.corrector.name, animal))
 
     def _select_next_animal(self) -> None:
-        animals = sorted(self._session.rows["animal"].tolist())
-        later = [a for a in animals if a > max(self._session.selected_animals, default=0)]
-        self._session.select((later or animals)[:1])
+        """Where there are no tracks yet, the next outline."""
+        session = self._session
+        examples = [e for e in session.project.examples if e.frame == session.frame]
+        animals: list[Pick] = sorted(session.rows["animal"].tolist())
+        picks = animals or [*sorted(session.detections), *examples]
+        after = max((picks.index(p) + 1 for p in session.selection if p in picks), default=0)
+        session.select((picks[after:] or picks)[:1])
 
     def _select_second_animal(self) -> None:
         """The first one's nearest neighbour, and at each further press the next nearest."""
@@ -203,7 +230,7 @@ class Bindings:
     def _enable(self) -> None:
         c, session, project = self._commands, self._session, self._session.project
         tracking, doubt = session.state is State.TRACKING, self._workspace.reviewer.current
-        is_following = self._workspace.pursuer.is_busy
+        is_following, study = self._workspace.pursuer.is_busy, self._workspace.study.model
         ready = session.has_example and not (session.is_busy or is_following)
         unfinished = project.next_frame < project.frames.stop or (
             project.settings.resolve and not project.census
@@ -214,8 +241,8 @@ class Bindings:
             *(c.second_animal, *c.nudges),
         )
         enabled = {
-            (c.undo,): project.history.to_undo or is_following,
-            (c.redo,): project.history.to_redo and not is_following,
+            (c.undo,): project.history.to_undo or study.is_next() or is_following,
+            (c.redo,): (project.history.to_redo or study.is_next(redo=True)) and not is_following,
             on_animals: session.selected_animals,
             (c.swap,): session.selected_animals,
             (c.follow_again,): session.selected_animals or (doubt and doubt.outset),
@@ -239,15 +266,17 @@ class Bindings:
     def _reword(self) -> None:
         c, session, history = self._commands, self._session, self._session.project.history
         for action, verb, step in (
-            (c.undo, "&Undo", history.to_undo),
-            (c.redo, "&Redo", history.to_redo),
+            (c.undo, "Undo", history.to_undo),
+            (c.redo, "Redo", history.to_redo),
         ):
-            action.setText(f"{verb}: {step.label}" if step else verb)
+            is_study = self._workspace.study.model.is_next(redo=action is c.redo)
+            label = CHANGE if is_study else step.label if step else ""
+            action.setText(f"&{verb}: {label.replace('&', '&&')}" if label else f"&{verb}")
         if self._shown_state != (session.state, session.is_playing):
             self._shown_state = session.state, session.is_playing
             tracking = session.state is State.TRACKING
             word = "Pause" if tracking else "Resume" if session.state is State.PAUSED else "Track"
-            c.track.setText(word)
+            c.track.setText({"Pause": "&Pause", "Resume": "Res&ume", "Track": "&Track"}[word])
             c.track.setIconText(word)
             c.track.setToolTip(f"{word} (T)")
             c.track.setIcon(qta.icon(f"mdi6.{'pause' if tracking else 'play'}-circle-outline"))

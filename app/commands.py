@@ -5,6 +5,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu, QToolBar
 
+from covey.app.icons import IconInk
+
+PANELS = "Animals", "Review", "Spot check", "Study", "Parameters"
 Key = QKeySequence.StandardKey
 ARROWS = {"Left": (-1, 0), "Right": (1, 0), "Up": (0, -1), "Down": (0, 1)}
 
@@ -14,6 +17,7 @@ class Commands:
 
     def __init__(self, window: QMainWindow) -> None:
         self._window = window
+        IconInk(window)
         self.all: list[QAction] = []
         make = self._make
         self.open = make("&Open video or project…", "Open", "folder-open-outline", Key.Open)
@@ -26,6 +30,7 @@ class Commands:
         self.about = make("&About Covey")
         self.always = list(self.all)
 
+        self.save = make("&Save", "", "", Key.Save)
         self.export = make("&Export…", "Export", "export-variant", "Ctrl+E")
         self.capture_rate = make("Set the capture ra&te…", "", "timer-outline")
         self.afresh = make("Start this video &afresh")
@@ -36,13 +41,14 @@ class Commands:
         self.draw = make("Draw an &example", "Draw example", "selection-drag", "B")
         self.add_box = make("Box a &missed animal", "Add box", "shape-rectangle-plus", "I")
         self.add_usual_box = make("Add a box at the &centre", "", "", "Shift+I")
+        self.aim = make("Aim and draw with the &keys", "", "", "Return", "Enter")
         self.neighbours = make("Neighbouring &frames follow a box")
         self.next_animal = make("Select the ne&xt animal", "", "", "Tab")
         self.second_animal = make("Select a second a&nimal", "", "", "E")
         self.choose_from = make("Choose frames from &here", "", "", "[", ",")
         self.choose_until = make("Choose frames up &to here", "", "", "]", ".")
         self.choose_all = make("Choose &all frames", "", "", Key.SelectAll)
-        self.deselect = make("Let &go, or stop", "", "", "Esc")
+        self.deselect = make("Deselect, or sto&p", "", "", "Esc")
         self.nudges = {
             make("", "", "", f"{held}+{arrow}"): (*step, 0, 0) if held == "Ctrl" else (0, 0, *step)
             for held in ("Ctrl", "Ctrl+Shift")
@@ -61,20 +67,25 @@ class Commands:
         self.play = make("&Play or pause the video", "", "play", "Space")
         self.back = make("Step &back", "", "chevron-left", "Left", "A")
         self.forward = make("Step &forward", "", "chevron-right", "Right", "D")
-        self.leap_back = make("Back a second", "", "", "Shift+Left", "Shift+A")
-        self.leap_forward = make("Forward a second", "", "", "Shift+Right", "Shift+D")
-        self.first = make("First frame", "", "page-first", "Home")
-        self.last = make("Last frame", "", "page-last", "End")
+        self.leap_back = make("Back a &second", "", "", "Shift+Left", "Shift+A")
+        self.leap_forward = make("Forward a secon&d", "", "", "Shift+Right", "Shift+D")
+        self.first = make("Fi&rst frame", "", "page-first", "Home")
+        self.last = make("&Last frame", "", "page-last", "End")
+        self.go_to = make("&Go to a frame…", "", "", "Ctrl+G")
         self.zoom_in = make("Zoom &in", "", "magnify-plus-outline", "+", "=")
         self.zoom_out = make("Zoom &out", "", "magnify-minus-outline", "-")
         self.fit = make("Fit the &whole picture", "", "fit-to-screen-outline", "F")
         self.trails = make("Show &trails")
 
         self.centred = make("Move with the selected &animal", "", "crosshairs-gps", "Z")
-        self.display = make("&Brightness, contrast and labels…", "", "tune-variant", "Ctrl+D")
+        self.display = make("Brightness, &contrast and labels…", "", "tune-variant", "Ctrl+D")
         self.timeline_in = make("Zoom the timeline i&n", "", "", "Ctrl++", "Ctrl+=")
         self.timeline_out = make("Zoom the timeline o&ut", "", "", "Ctrl+-")
-        self.next_panel = make("Go to the next &panel", "", "", "F6")
+        self.next_panel = make("Go between &video and panel", "", "", "F6")
+        self.panels = [
+            make(f"&{number} {title}", "", "", f"Ctrl+{number}")
+            for number, title in enumerate(PANELS, 1)
+        ]
 
         self._tools = QActionGroup(window)
         for tool in (self.select, self.draw, self.add_box):
@@ -82,8 +93,8 @@ class Commands:
         toggles = self.trails, self.follow, self.centred, self.neighbours
         for toggle in (*self._tools.actions(), *toggles):
             toggle.setCheckable(True)
-        # Tab keeps its usual job in the panels.
-        self.next_animal.setShortcutContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
+        for action in (self.next_animal, self.aim):  # their keys keep their jobs in the panels
+            action.setShortcutContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
         self.recent = QMenu("Open &recent", window)
         self.menus = self._menus()
         for title, groups in self.menus.items():
@@ -106,7 +117,7 @@ class Commands:
         self.out_of_view = make("Mark as out of &view", "", "", "O")
         self.verify = make("Mark as veri&fied", "Verify", "check-decagram-outline", "P")
         self.unverify = make("Mark as &unverified", "", "", "Shift+P")
-        self.deny = make("&Not an animal", "No animal", "cancel", "X")
+        self.deny = make("&Not an animal", "Not an animal", "cancel", "X")
         self.delete_box = make("&Delete", "Delete", "delete-outline", "Del", "Backspace")
         self.delete_rest = make("Delete from this frame &on", "", "", "Shift+Del")
         self.delete_track = make("Delete the whole &track", "", "", "Ctrl+Shift+Del")
@@ -127,7 +138,7 @@ class Commands:
         self.yes = make("&Yes", "Yes (Y)", "check", "Y")
         self.spot_check = make("&Spot check", "Ask me", "dice-multiple-outline", "Ctrl+K")
         self.take_back = make("Take &back the last check", "Take back", "undo")
-        self.check_again = make("Start the spot check &again", "Start again", "restart")
+        self.check_again = make("Start the spot check &again…", "Start again", "restart")
         self.report = make("Save the &report…", "Save report…", "file-document-outline")
         self.answers = [
             self.yes,
@@ -164,12 +175,13 @@ class Commands:
         return {
             "&File": [
                 [self.open, self.open_folder, self.recent.menuAction(), self.demo, self.batch],
-                [self.capture_rate, self.import_tracks, self.export],
+                [self.capture_rate],
+                [self.save, self.import_tracks, self.export],
                 [self.afresh, self.close, self.quit],
             ],
             "&Edit": [
                 [self.undo, self.redo],
-                [*self._tools.actions(), self.add_usual_box, self.neighbours],
+                [*self._tools.actions(), self.aim, self.add_usual_box, self.neighbours],
                 [self.next_animal, self.second_animal],
                 [self.choose_from, self.choose_until, self.choose_all, self.deselect],
             ],
@@ -182,11 +194,12 @@ class Commands:
             "&Tracking": [[self.track, self.stop, self.retrack], [self.follow]],
             "&View": [
                 [self.play, self.back, self.forward, self.leap_back, self.leap_forward],
-                [self.first, self.last],
+                [self.first, self.last, self.go_to],
                 [self.zoom_in, self.zoom_out, self.fit, self.centred],
                 [self.timeline_in, self.timeline_out],
-                [self.trails, self.display, self.next_panel],
+                [self.trails, self.display],
             ],
+            "&Panels": [self.panels, [self.next_panel]],
             "&Help": [[self.keys, self.about]],
         }
 

@@ -2,6 +2,7 @@
 
 from html import escape
 
+from PySide6.QtCore import QSize
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QTextBrowser, QVBoxLayout, QWidget
 
@@ -13,17 +14,20 @@ MOUSE = {
     "Right drag": "Pan",
     "Shift-click": "Select a second animal",
     "Right-click": "Corrections for a box",
-    "Click with no box": "Hear why it has none",
+    "Click with no box": "See why it has none",
     "Drag along a lane": "Choose frames",
 }
 NUDGES = {"Ctrl+arrows": "Move the box", "Ctrl+Shift+arrows": "Resize the box"}
-COLUMNS = (("File", "Edit", "Mouse"), ("Correct", "Review"), ("Tracking", "View"))
+COLUMNS = (("File", "Edit", "Mouse"), ("Correct", "Review", "Panels"), ("Tracking", "View"))
 
 
 def show_keys(parent: QWidget, commands: Commands) -> None:
     groups = {
         title.replace("&", ""): {
-            _keys(a): words_of(a).split(":")[0] for group in menu for a in group if _keys(a)
+            _keys(a): words_of(a).split(":")[0].lstrip("12345 ")
+            for group in menu
+            for a in group
+            if _keys(a)
         }
         for title, menu in commands.menus.items()
     }
@@ -38,7 +42,7 @@ def show_keys(parent: QWidget, commands: Commands) -> None:
     )
     dialog, buttons = QDialog(parent), QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
     dialog.setWindowTitle("Keys")
-    dialog.resize(1220, 580)
+    dialog.resize(parent.screen().availableSize().boundedTo(QSize(1280, 660)))
     buttons.rejected.connect(dialog.reject)
     layout = QVBoxLayout(dialog)
     layout.addWidget(sheet)

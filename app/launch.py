@@ -18,6 +18,7 @@ def run_window(file: Path | None = None, demo: bool = False) -> int:
     from PySide6.QtCore import QSettings, QTimer
     from PySide6.QtGui import QIcon
 
+    from covey.app.garbage import GarbageCollector
     from covey.app.main_window import MainWindow
     from covey.app.mishaps import Mishaps
 
@@ -27,6 +28,7 @@ def run_window(file: Path | None = None, demo: bool = False) -> int:
     application.setDesktopFileName("covey")
     application.setWindowIcon(QIcon(str(files("covey.resources") / "icon.svg")))
     window = MainWindow(QSettings())
+    GarbageCollector(window)
     mishaps = Mishaps(window)
     sys.excepthook = lambda _, error, __: mishaps.report(error)
     threading.excepthook = lambda failure: mishaps.report(failure.exc_value)

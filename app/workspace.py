@@ -5,7 +5,8 @@ from typing import cast
 from PySide6.QtCore import QByteArray, QPoint, QSettings, Qt
 from PySide6.QtWidgets import QMenu, QSplitter, QTabWidget, QVBoxLayout, QWidget
 
-from covey.app.commands import Commands, fill
+from covey.app.commands import PANELS, Commands, fill
+from covey.app.focus import FocusKeeper
 from covey.app.model.checker import Checker
 from covey.app.model.corrector import Corrector
 from covey.app.model.editor import Editor
@@ -50,17 +51,18 @@ class Workspace(QWidget):
         self._lay_out()
 
         self.study.batch_requested.connect(commands.batch.trigger)
-        self.view.addAction(commands.next_animal)
+        self.view.addActions([commands.next_animal, commands.aim])
         self.view.menu_requested.connect(self._show_corrections)
         self.view.box_added.connect(commands.select.trigger)
-        for source in (self.transport, self.parameters, self.animals.count):
-            source.entered.connect(self.view.setFocus)
+        for controls in (self.tabs, self.transport, self.faults):
+            FocusKeeper(controls, self.view)
         session.moment_changed.connect(self._show_question)
 
     def release(self) -> None:
         """Stop the project's threads and close it."""
         for name, splitter in self._splitters.items():
             self._preferences.setValue(name, splitter.saveState())
+        self._preferences.setValue("panel", self.tabs.currentIndex())
         self.hide()
         self.display.close()
         for panel in (self.study, self.review.portraits, self.spot_check.portraits):
@@ -68,17 +70,18 @@ class Workspace(QWidget):
         for model in (self.reviewer, self.pursuer, self.session):
             model.close()
 
+    def show_panel(self, index: int) -> None:
+        self.view.setFocus()  # or Qt would put it in the new panel's first field
+        self.tabs.setCurrentIndex(index)
+
     def _lay_out(self) -> None:
         self.tabs = QTabWidget()
-        self.tabs.setMinimumWidth(PANEL_WIDTH_PX)
-        for title, panel in (
-            ("Animals", self.animals),
-            ("Review", self.review),
-            ("Check", self.spot_check),
-            ("Study", self.study),
-            ("Parameters", self.parameters),
-        ):
+        panels = self.animals, self.review, self.spot_check, self.study, self.parameters
+        for title, panel in zip(PANELS, panels, strict=True):
             self.tabs.addTab(panel, title)
+        self.tabs.setMinimumWidth(max(self.tabs.tabBar().sizeHint().width(), PANEL_WIDTH_PX))
+        if len(self.session.spans):  # a new video begins at the beginning
+            self.tabs.setCurrentIndex(cast(int, self._preferences.value("panel", 0, int)))
         video = QWidget()
         _stack(video, self.banner, self.view, self.faults, self.transport, stretched=self.view)
         middle = _split(Qt.Orientation.Vertical, video, self.timeline)
@@ -92,7 +95,9 @@ class Workspace(QWidget):
     def _show_question(self) -> None:
         if self.session.moment:
             self._commands.select.trigger()
-            self.tabs.setCurrentWidget(self.spot_check if self.checker.current else self.review)
+            panel = self.spot_check if self.checker.current else self.review
+            if panel is not self.tabs.currentWidget():
+                self.show_panel(self.tabs.indexOf(panel))
 
     def _show_corrections(self, place: QPoint) -> None:
         menu = QMenu(self)

@@ -17,10 +17,10 @@ def next_step(session: Session) -> str:
 
 def _while_tracking(session: Session) -> str:
     if session.state is State.SETTLING:
-        return "Settling identities over the whole video…"
+        return "Working out who is who over the whole video…"
     if session.state is State.TRACKING:
         if session.follows:
-            return "Tracking. Change parameters as it runs, or scrub back to look."
+            return "Tracking. Change parameters as it runs, or click the timeline to look back."
         return "Tracking goes on. Press L to watch it live again."
     return ""
 
@@ -28,7 +28,7 @@ def _while_tracking(session: Session) -> str:
 def _at_rest(session: Session) -> str:
     project = session.project
     if not (session.has_example or len(session.spans)):
-        return "Drag a box round one animal that is clear of the others. Any frame will do."
+        return "Drag a box round one animal, clear of the others, on any frame. The wheel zooms."
     if session.awaits_preview and session.insight is None:
         return "Looking for animals like your examples…"
     if session.trying_out and session.frame_is_tracked:
@@ -40,8 +40,12 @@ def _at_rest(session: Session) -> str:
             f"{len(session.detections)} found. Box any that were missed, or click a wrong one and "
             "press X. Then press Track."
         )
+    if session.has_example and project.next_frame == project.frames.start:
+        return "Press Track to follow all the animals."
     if session.has_example and project.next_frame < project.frames.stop:
-        return f"Tracked up to frame {project.next_frame}. Press Track to carry on."
+        return (
+            "Part of the video is tracked. Press Track to carry on, or Review to check that part."
+        )
     if count := len(session.doubts):
         return f"{count} moment{'s' * (count > 1)} may be wrong. Press N to review the first."
     return "Play to check, or make a spot check to measure how good the tracks are. Then export."
@@ -58,6 +62,10 @@ def _while_correcting(session: Session) -> str:
     if moment := session.moment:
         return moment.about.question if moment.about else "That is settled. Press N to go on."
     return ""
+
+
+def where_saved(session: Session) -> str:
+    return f"Your work is saved as you go, in {session.project.path}"
 
 
 def progress(session: Session) -> tuple[int, str]:

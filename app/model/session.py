@@ -236,6 +236,11 @@ class Session(QObject):
         self.pursued = boxes
         self.view_changed.emit()
 
+    def ask(self, prompt: str) -> None:
+        if prompt != self.prompt:
+            self.prompt = prompt
+            self.state_changed.emit()
+
     def select(self, picks: list[Pick]) -> None:
         self.selection = picks[-2:]
         self.view_changed.emit()

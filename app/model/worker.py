@@ -103,7 +103,8 @@ class Worker(QObject):
                 if ticket == self._previews_asked:
                     self.previewed.emit(result, self._opened().method().summary)
         except Exception as error:
-            self.preview_failed.emit(explain(error))
+            if ticket == self._previews_asked:
+                self.preview_failed.emit(explain(error))
 
     def _examine(self, frame: int, picture: np.ndarray, say: Callable[[Candidates], str]) -> None:
         try:

@@ -19,11 +19,12 @@ from covey.app.view.thumbnails import cut_out, framed
 from covey.core.project import Example
 
 THUMBNAIL_PX = 36
+BEFORE_TRACKING = "Animals appear here once tracked. For dishes or wells, draw arenas under Study."
 ANIMAL = Qt.ItemDataRole.UserRole
 
 
 class AnimalsPanel(QWidget):
-    """Selecting here selects on the video. A double click goes to where a track begins."""
+    """Selecting here selects on the video. A double click, or Enter, goes to where a track begins."""
 
     def __init__(self, session: Session, corrections: list[QAction]) -> None:
         super().__init__()
@@ -32,15 +33,19 @@ class AnimalsPanel(QWidget):
         self._pictured: set[int] = set()
         self._examples: list[Example] = []
         self.count = ParameterRow(session, "animals")
+        self.count.symbol.hide()
         self._summary = QLabel(wordWrap=True)
         self.animals = QListWidget()
         self.animals.setIconSize(QSize(THUMBNAIL_PX, THUMBNAIL_PX))
         self.animals.setSelectionMode(QListWidget.SelectionMode.ExtendedSelection)
         self.animals.itemSelectionChanged.connect(self._select_animals)
-        self.animals.itemDoubleClicked.connect(self._go_to_start)
+        self.animals.itemActivated.connect(self._go_to_start)
         self.examples = QListWidget()
         self.examples.setMaximumHeight(84)
         self.examples.itemClicked.connect(self._go_to_example)
+        self.examples.itemActivated.connect(self._go_to_example)
+        self.animals.setAccessibleName("Animals")
+        self.examples.setAccessibleName("Your examples")
 
         layout = QVBoxLayout(self)
         for widget in (self.count, self._summary, self.animals):
@@ -72,9 +77,7 @@ class AnimalsPanel(QWidget):
                 self._items[animal].setText(
                     f"{self._session.title_of(animal)}  ·  {count:,} frame{'s' * (count > 1)}"
                 )
-        self._summary.setText(
-            project.summary(spans) if len(spans) else "Animals appear here once tracked."
-        )
+        self._summary.setText(project.summary(spans) if len(spans) else BEFORE_TRACKING)
         if project.examples != self._examples:
             self._examples = project.examples
             self.examples.clear()

@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 import qtawesome as qta
-from PySide6.QtCore import QEvent, QObject, QSignalBlocker, Qt, Signal
+from PySide6.QtCore import QEvent, QObject, QSignalBlocker, Qt
 from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
@@ -28,9 +28,6 @@ EDITOR_WIDTH_PX = 104
 class ParameterRow(QWidget):
     """Edits one of the session's settings, and follows changes made elsewhere."""
 
-    entered = Signal()
-    """A typed value is complete, so keys should go back to the video."""
-
     def __init__(self, session: Session, name: str) -> None:
         super().__init__()
         self._session, self._name = session, name
@@ -50,13 +47,13 @@ class ParameterRow(QWidget):
         self.slider.valueChanged.connect(lambda place: self._set(self._value_at(place)))
         self.slider.setAccessibleName(self._wording.name)
 
-        symbol = QLabel(f"<b>{self._wording.symbol}</b>")
-        symbol.setFixedWidth(20)
+        self.symbol = QLabel(f"<b>{self._wording.symbol}</b>")
+        self.symbol.setFixedWidth(20)
         grid = QGridLayout(self)
         grid.setContentsMargins(0, 0, 0, 0)
         grid.setSpacing(2)
         for column, widget in enumerate(
-            (symbol, QLabel(self._wording.name, wordWrap=True), self.editor, self.reset)
+            (self.symbol, QLabel(self._wording.name, wordWrap=True), self.editor, self.reset)
         ):
             grid.addWidget(widget, 0, column)
         grid.setColumnStretch(1, 1)
@@ -106,7 +103,6 @@ class ParameterRow(QWidget):
         number.valueChanged.connect(
             lambda v: self._set(None if self._wording.unset and not v else max(v, self._low))
         )
-        number.lineEdit().returnPressed.connect(self.entered)
         return number
 
     def _set(self, value: Any) -> None:

@@ -3,7 +3,7 @@
 from functools import partial
 from itertools import groupby
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
@@ -22,15 +22,15 @@ from covey.core.settings import Settings, presets
 LEGEND = '<font color="#ff7800">●</font> likely &nbsp; <font color="#286eff">●</font> unlikely'
 OVERLAYS = {
     "scores": (
-        "Detector scores",
+        "Show the detector's scores",
         "A dot for each place scored: orange is like an animal, blue is not.",
     ),
     "response": (
-        "Selected tracker's response",
+        "Show the selected tracker's response",
         "Where the selected animal's tracker thinks that it is: orange is likely, blue is not.",
     ),
     "graph": (
-        "Selected tracker's neighbour graph",
+        "Show the selected tracker's neighbour graph",
         "Lines join the samples that look alike, which ρ3 keeps responding alike.",
     ),
 }
@@ -38,8 +38,6 @@ OVERLAYS = {
 
 class ParametersPanel(QWidget):
     """The overlays stay in sight while the parameters scroll."""
-
-    entered = Signal()
 
     def __init__(self, session: Session) -> None:
         super().__init__()
@@ -59,12 +57,13 @@ class ParametersPanel(QWidget):
             tick.setToolTip(OVERLAYS[name][1])
             tick.toggled.connect(partial(session.show_overlay, name))
             layout.addWidget(tick)
-        layout.addWidget(QLabel(LEGEND))
-        self.kept_features = QLabel()
+        self._legend, self.kept_features = QLabel(LEGEND), QLabel()
+        layout.addWidget(self._legend)
         layout.addWidget(self.kept_features)
 
         self.rows: dict[str, ParameterRow] = {}
         self.scroller = QScrollArea(widgetResizable=True)
+        self.scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.scroller.setFrameShape(QFrame.Shape.NoFrame)
         self.scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.scroller.setWidget(self._make_groups())
@@ -72,6 +71,7 @@ class ParametersPanel(QWidget):
         session.settings_changed.connect(self._show_preset)
         session.view_changed.connect(self._show_kept_features)
         self._show_preset()
+        self._show_kept_features()
 
     def _make_groups(self) -> QWidget:
         page = QWidget()
@@ -83,7 +83,6 @@ class ParametersPanel(QWidget):
             rows.setSpacing(3)
             for name, _ in members:
                 self.rows[name] = ParameterRow(self._session, name)
-                self.rows[name].entered.connect(self.entered)
                 rows.addWidget(self.rows[name])
             groups.addWidget(group)
         return page
@@ -103,10 +102,14 @@ class ParametersPanel(QWidget):
 
     def _show_kept_features(self) -> None:
         session = self._session
+        self._legend.setVisible(session.overlays.scores or session.overlays.need_trackers)
+        self.kept_features.setVisible(session.overlays.need_trackers)
         kept = session.insight and session.insight.kept_features
         if session.overlays.need_trackers and not session.selected_animals:
             self.kept_features.setText("Click a tracked animal to see its tracker.")
         elif kept:
-            self.kept_features.setText(f"ρ1 keeps {kept[0]} of {kept[1]} features.")
+            self.kept_features.setText(
+                f"Feature sharing (ρ1) keeps {kept[0]} of {kept[1]} features."
+            )
         else:
-            self.kept_features.setText("Tick a tracker overlay to see what ρ1 keeps.")
+            self.kept_features.setText("")

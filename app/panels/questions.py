@@ -9,6 +9,7 @@ from PySide6.QtWidgets import (
     QFormLayout,
     QInputDialog,
     QLineEdit,
+    QMessageBox,
     QWidget,
 )
 
@@ -41,6 +42,16 @@ def ask_identity(
     dialog.setComboBoxItems(list(choices))
     dialog.textValueSelected.connect(lambda text: then(choices[text]))
     present(dialog)
+
+
+def ask_to_forget(parent: QWidget, then: Callable[[], None]) -> None:
+    box = QMessageBox(parent)
+    box.setWindowTitle("Spot check")
+    box.setText("Forget all your answers and start the spot check again? This cannot be undone.")
+    forget = box.addButton("&Start again", QMessageBox.ButtonRole.DestructiveRole)
+    box.setDefaultButton(box.addButton(QMessageBox.StandardButton.Cancel))
+    forget.clicked.connect(lambda: then())
+    present(box)
 
 
 def ask_name(

@@ -71,7 +71,7 @@ class ReviewPanel(QWidget):
             return (
                 self._reviewer.failure or "No doubts are left. A spot check measures what remains."
             )
-        return f"{count:,} doubt{'s' * (count > 1)}, the weightiest first:"
+        return f"{count:,} doubt{'s' * (count > 1)}, the most important first:"
 
     def _go_to(self, row: int) -> None:
         # Focus alone makes the first row current, and must not start a review.

@@ -11,8 +11,8 @@ from covey.app.panels.portraits import Portraits
 from covey.core.review.spot_check import CONFIDENCE, Subject
 
 INTRODUCTION = (
-    "How good are the tracks? Judge boxes, frames and identities that Covey draws at random. "
-    "With no fault in 72 of a kind, its error rate is under 5%."
+    "How good are the tracks? Press Ask me, and judge boxes, frames and identities that Covey "
+    "picks at random. If 72 of one kind are all right, fewer than 5% are wrong."
 )
 
 
@@ -45,7 +45,8 @@ class SpotCheckPanel(QWidget):
     def _show_rates(self) -> None:
         check = self._checker.check
         lines = [f"<b>{fault}</b><br>{rate}" for fault, rate in check.rates().items()]
-        lines.append(f"In brackets, the {CONFIDENCE:.0%} confidence interval.")
+        if any(rate.asked for rate in check.rates().values()):
+            lines.append(f"In brackets, the {CONFIDENCE:.0%} confidence interval.")
         if check.is_outdated():
             lines.append("The tracks have changed since the first answer. Start again to be exact.")
         self.rates.setText("".join(f"<p>{line}</p>" for line in lines))

@@ -17,6 +17,7 @@ class Banner(QLabel):
     def __init__(self, session: Session) -> None:
         super().__init__(textFormat=Qt.TextFormat.PlainText, wordWrap=True)
         self._session = session
+        self._seen = session.state, session.awaits_preview
         self._notice = QTimer(self, singleShot=True)
         self._notice.timeout.connect(self._end_notice)
         session.noticed.connect(self._show_notice)
@@ -26,7 +27,12 @@ class Banner(QLabel):
         self._end_notice()
 
     def _advise(self) -> None:
-        if not self._notice.isActive():
+        session, (state, awaited) = self._session, self._seen
+        self._seen = session.state, session.awaits_preview
+        is_outdated = session.state is not state or (session.awaits_preview and not awaited)
+        if self._notice.isActive() and is_outdated:
+            self._end_notice()
+        elif not self._notice.isActive():
             self.setText(guidance.next_step(self._session))
 
     def _show_notice(self, message: str) -> None:
@@ -46,7 +52,7 @@ class StatusLine(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session, self._method = session, ""
-        self.message = QLabel(f"Your work is saved as you go, in {session.project.path}")
+        self.message = QLabel(guidance.where_saved(session))
         self.message.setTextFormat(Qt.TextFormat.PlainText)
         self.message.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.figures = QLabel()

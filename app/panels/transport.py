@@ -1,6 +1,6 @@
 """The bar under the video: play, step, the frame's number and time, and zoom."""
 
-from PySide6.QtCore import QSignalBlocker, QSize, Qt, Signal
+from PySide6.QtCore import QSignalBlocker, QSize, Qt
 from PySide6.QtWidgets import QLabel, QSizePolicy, QSpinBox, QToolBar
 
 from covey.app.commands import Commands
@@ -10,8 +10,6 @@ from covey.app.model.session import Session
 class Transport(QToolBar):
     """Typing a number goes to that frame."""
 
-    entered = Signal()
-
     def __init__(self, session: Session, commands: Commands) -> None:
         super().__init__(iconSize=QSize(20, 20))
         self._session = session
@@ -20,7 +18,6 @@ class Transport(QToolBar):
         self.frame.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.frame.setAccessibleName("Frame")
         self.frame.valueChanged.connect(session.seek)
-        self.frame.lineEdit().returnPressed.connect(self.entered)
         self._time = QLabel()
         self._time.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
         self.addActions(
@@ -39,6 +36,11 @@ class Transport(QToolBar):
             ]
         )
         session.view_changed.connect(self._show)
+
+    def ask_for_frame(self) -> None:
+        self._session.hold_still()
+        self.frame.setFocus()
+        self.frame.selectAll()
 
     def _show(self) -> None:
         project, frame = self._session.project, self._session.frame

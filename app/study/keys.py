@@ -3,24 +3,17 @@
 from collections.abc import Callable
 from functools import partial
 
-import numpy as np
 from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QWidget
 
 from covey.app.study.model import StudyModel
 from covey.app.study.sketching import Sketcher
+from covey.app.view.crosshair import ARROWS, step_of
 from covey.core.study import shaping
 
 Key, Held, Standard = Qt.Key, Qt.KeyboardModifier, QKeySequence.StandardKey
 Handler = Callable[[], object]
-ARROWS: dict[int, tuple[int, int]] = {
-    Key.Key_Left: (-1, 0),
-    Key.Key_Right: (1, 0),
-    Key.Key_Up: (0, -1),
-    Key.Key_Down: (0, 1),
-}
-STRIDE_PX = 10
 
 
 class RegionKeys(QObject):
@@ -42,7 +35,7 @@ class RegionKeys(QObject):
 
     def _for_pen(self, event: QKeyEvent) -> Handler | None:
         if event.key() in ARROWS:
-            return partial(self._sketcher.aim, _step(event))
+            return partial(self._sketcher.aim, step_of(event))
         if event.key() == Key.Key_Space:
             return self._sketcher.place_point
         if event.key() in (Key.Key_Return, Key.Key_Enter):
@@ -58,13 +51,5 @@ class RegionKeys(QObject):
             if event.key() in (Key.Key_Delete, Key.Key_Backspace):
                 return model.delete
             if event.key() in ARROWS and event.modifiers() & Held.AltModifier:
-                return partial(model.replace, shaping.moved(model.region, _step(event)))
-        for sequence, redo in ((Standard.Undo, False), (Standard.Redo, True)):
-            if event.matches(sequence) and model.is_latest_change and model.can_undo(redo):
-                return partial(model.undo, redo)
+                return partial(model.replace, shaping.moved(model.region, step_of(event)))
         return None
-
-
-def _step(event: QKeyEvent) -> np.ndarray:
-    is_long = event.modifiers() & Held.ShiftModifier
-    return np.array(ARROWS[event.key()]) * (STRIDE_PX if is_long else 1)

@@ -13,6 +13,7 @@ from covey.core.study.layout import can_undo_layout, read_layout, undo_layout, w
 from covey.core.study.regions import Region, Role
 from covey.core.study.shaping import Draft
 
+CHANGE = "Change the study"
 STEMS = {"arena": "Arena", "ignore": "Ignored", "zone": "Zone"}
 
 
@@ -43,7 +44,9 @@ class StudyModel(QObject):
         self.is_editing = False
         self.tracked_within = self.layout.fenced
         """The arenas when the tracks were made, as far as this session knows."""
-        self._last_action: object = self
+        # For each change that Undo, and Redo, can reach: how many corrections came before it.
+        self._done_after: list[int] = []
+        self._undone_after: list[int] = []
         self._thread = ThreadPoolExecutor(1, "covey-study")
         self._worked.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
 
@@ -66,10 +69,14 @@ class StudyModel(QObject):
     def region(self) -> Region | None:
         return None if self.selected is None else self.layout.regions[self.selected]
 
+    def is_next(self, redo: bool = False) -> bool:
+        """Whether the window's Undo, or Redo, should take a change here before any correction."""
+        after = self._undone_after if redo else self._done_after
+        return after[-1:] == [self._corrections] and self.can_undo(redo)
+
     @property
-    def is_latest_change(self) -> bool:
-        """Whether the layout was changed after the boxes, and so is what Undo should mean."""
-        return self._last_action is self._project.history.to_undo
+    def _corrections(self) -> int:
+        return len(self._project.history.done)
 
     def can_undo(self, redo: bool = False) -> bool:
         return can_undo_layout(self._project, redo)
@@ -108,11 +115,14 @@ class StudyModel(QObject):
 
     def change(self, **changes: Any) -> bool:
         try:
-            write_layout(self._project, self.layout.changed(**changes))
+            write_layout(self._project, layout := self.layout.changed(**changes))
         except CoveyError as error:
             self.session.noticed.emit(str(error))
             self.changed.emit()
             return False
+        if layout != self.layout:
+            self._done_after.append(self._corrections)
+            self._undone_after.clear()
         self._read()
         return True
 
@@ -121,11 +131,14 @@ class StudyModel(QObject):
             undo_layout(self._project, redo)
         except CoveyError as error:
             self.session.noticed.emit(str(error))
+            return
+        del (self._undone_after if redo else self._done_after)[-1:]
+        (self._done_after if redo else self._undone_after).append(self._corrections)
         self._read()
+        self.session.reported.emit(f"{'Redone' if redo else 'Undone'}: {CHANGE}")
 
     def _read(self) -> None:
         before, self.layout = self.layout, read_layout(self._project)
-        self._last_action = self._project.history.to_undo
         if len(before.regions) != len(self.layout.regions):
             self.selected = None
         self.changed.emit()

@@ -169,9 +169,7 @@ class StudyPanel(QWidget):
         self.scale.setText(f"{scale.per_px:.4g} {unit}/px" if scale else "none (pixels)")
         self.no_scale.setVisible(scale is not None)
         self.hint.setText(self._hint())
-        if (prompt := _prompt(model.pen)) != self._session.prompt:
-            self._session.prompt = prompt
-            self._session.state_changed.emit()
+        self._session.ask(_prompt(model.pen))
         self.delete.setEnabled(model.region is not None)
         self.undo.setEnabled(model.can_undo())
         self.redo.setEnabled(model.can_undo(redo=True))

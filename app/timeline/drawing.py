@@ -16,14 +16,14 @@ from covey.core.review import Doubt
 
 TICK_SPACING_PX = 80
 TRIANGLE, DIAMOND = [(-4, -13), (4, -13), (0, -5)], [(-4, -9), (0, -13), (4, -9), (0, -5)]
-LABELLED_LANE_PX, THINNEST_BAR_PX = 9, 2
+LABEL_PX, THINNEST_BAR_PX = 9, 2
 MOST_DOUBTS_DRAWN = 150  # the weightiest in view
 LEGEND = (
-    "Click to go to a frame, and drag along a lane to choose frames.\n"
+    "<p style='white-space: pre'>Click to go to a frame, and drag along a lane to choose frames.\n"
     "The wheel zooms, and a right drag pans.\n"
     "Red: a doubt.  Green line: verified.  Dark line: made by you.\n"
     "Hatched: hidden or out of view.\n"
-    "▼ an example   ◆ settings changed here"
+    "▼ an example   ◆ settings changed here</p>"
 )
 
 
@@ -90,12 +90,12 @@ def draw_lanes(
             for left, width in runs.get(animal, ()):
                 painter.fillRect(QRectF(left, top + offset, width, thickness), paint)
         marks += [QRectF(x - 2, top - 0.5, 4, height) for x in doubted.get(animal, ())]
-        if bottom - top >= LABELLED_LANE_PX:
-            place = QRectF(0, top + height / 2 - 8, GUTTER_PX - 4, 16)
-            painter.setPen(text)
-            painter.drawText(
-                place, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter, str(animal)
-            )
+    painter.setPen(text)
+    for animal, y in lanes.labelled(selected, LABEL_PX).items():
+        place = QRectF(0, y - LABEL_PX, GUTTER_PX - 4, 2 * LABEL_PX)
+        painter.drawText(
+            place, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter, str(animal)
+        )
     painter.setPen(Qt.GlobalColor.white)
     painter.setBrush(colours.DOUBT)
     painter.drawRects(marks)

@@ -45,6 +45,16 @@ class Lanes:
         heights = np.where(is_selected, TALLEST_LANE_PX, usual)
         return cls(animals, RULER_PX + 1 + np.append(0, heights.cumsum()))
 
+    def labelled(self, selected: list[int], label_px: int) -> dict[int, float]:
+        """The height of each number that there is room for, those of the selected for certain."""
+        heights = (self.edges[:-1] + 0.4 * np.diff(self.edges)).tolist()
+        wanted = dict(zip(self.animals.tolist(), heights, strict=True))
+        chosen = {animal: wanted[animal] for animal in selected if animal in wanted}
+        for animal, y in wanted.items():
+            if all(abs(y - other) >= label_px for other in chosen.values()):
+                chosen[animal] = y
+        return chosen
+
     def animal_at(self, y: float) -> int | None:
         lane = np.searchsorted(self.edges, y, "right") - 1
         return int(self.animals[lane]) if 0 <= lane < len(self.animals) else None

@@ -1,9 +1,12 @@
 """What the mouse does on the timeline."""
 
+from html import escape
+
 import numpy as np
-from PySide6.QtCore import QLineF, QPointF, QRectF, QSize, Qt
+from PySide6.QtCore import QEvent, QLineF, QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import (
     QColor,
+    QHelpEvent,
     QMouseEvent,
     QPainter,
     QPaintEvent,
@@ -12,7 +15,7 @@ from PySide6.QtGui import (
     QResizeEvent,
     QWheelEvent,
 )
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QToolTip, QWidget
 
 from covey.app.model.session import Session
 from covey.app.timeline.drawing import LEGEND, draw_lanes, draw_ruler
@@ -39,7 +42,6 @@ class Timeline(QWidget):
         self._pressed_animal: int | None = None
         self.setMinimumHeight(LEAST_HEIGHT_PX)
         self.setAccessibleName("Timeline")
-        self.setToolTip(LEGEND)
         session.view_changed.connect(self._keep_playhead_in_view)
         session.tracks_changed.connect(self._read_tracks)
         session.marks_changed.connect(self._redraw)
@@ -66,6 +68,16 @@ class Timeline(QWidget):
 
     def sizeHint(self) -> QSize:
         return QSize(0, USUAL_HEIGHT_PX)
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QHelpEvent):
+            animal = self.lanes.animal_at(event.y())
+            title = f"<b>{escape(self._session.title_of(animal))}</b>" if animal else ""
+            QToolTip.showText(event.globalPos(), title + LEGEND, self)
+            return True
+        if event.type() == QEvent.Type.PaletteChange:
+            self._redraw()
+        return super().event(event)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         turn = event.angleDelta()

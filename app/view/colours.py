@@ -3,9 +3,10 @@
 from functools import cache
 
 import numpy as np
-from PySide6.QtGui import QColor
+from PySide6.QtGui import QColor, qGray
 
 GOLDEN_TURN = 0.381966
+DARKEST_UNDER_BLACK = 115
 EXAMPLE, DENIED, DETECTION = QColor("#ffd23f"), QColor("#ff5a5f"), QColor("#19f0ff")
 DOUBT, VERIFIED, HANDMADE = QColor("#e5002b"), QColor("#00853e"), QColor("#30343b")
 UNBOXED = QColor("#b8b8b8")
@@ -18,6 +19,10 @@ _LOW_TO_HIGH = np.array([(40, 110, 255), (235, 235, 235), (255, 120, 0)])
 @cache
 def animal_colour(animal: int) -> QColor:
     return QColor.fromHsvF((0.5 + animal * GOLDEN_TURN) % 1, 0.8 - 0.2 * (animal % 2), 1)
+
+
+def ink_on(colour: QColor) -> QColor:
+    return QColor("black" if qGray(colour.rgb()) > DARKEST_UNDER_BLACK else "white")
 
 
 def score_colours(scores: np.ndarray) -> np.ndarray:

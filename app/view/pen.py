@@ -57,15 +57,14 @@ class Pen:
         if place.bottom() < 0:
             return
         chip = QRectF(0, 0, self._painter.fontMetrics().horizontalAdvance(text) + 6, 13)
-        chip.moveTopLeft(
-            QPointF(place.left() - 1, place.bottom() if below else max(place.top() - 13, 0))
-        )
-        for taken in self._chips:  # in contact, where it matters most, boxes can coincide
-            if taken.intersects(chip):
-                chip.moveLeft(taken.right() + 1)
+        # In contact, where it matters most, boxes can coincide. A label never leaves its own box.
+        tops = [place.bottom(), max(place.top() - chip.height(), 0)][:: 1 if below else -1]
+        lefts = place.left() - 1, place.right() + 1 - chip.width(), place.right()
+        chips = [chip.translated(left, top) for top in tops for left in lefts]
+        chip = next((c for c in chips if not any(map(c.intersects, self._chips))), chips[0])
         self._chips.append(chip)
         self._painter.fillRect(chip, colour)
-        self._painter.setPen(Qt.GlobalColor.black)
+        self._painter.setPen(colours.ink_on(colour))
         self._painter.drawText(chip, Qt.AlignmentFlag.AlignCenter, text)
 
     def animal(self, row: np.void, selected: bool, label: str) -> None:

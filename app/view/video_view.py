@@ -14,6 +14,7 @@ from covey.app.model.corrector import Corrector
 from covey.app.model.session import Pick, Session
 from covey.app.view import colours
 from covey.app.view.annotations import Annotations
+from covey.app.view.crosshair import Crosshair
 from covey.core.boxes import Box
 from covey.core.review.sightings import scene_of
 
@@ -50,6 +51,10 @@ class VideoView(pg.GraphicsView):
         self._handles.sigRegionChangeFinished.connect(self._box_dragged)
         for item in (self._image, self._annotations, self._handles):
             self.canvas.addItem(item, ignoreBounds=True)
+        self.crosshair = Crosshair(session, self, self.canvas)
+        self.crosshair.clicked.connect(self.click)
+        self.crosshair.dragged.connect(self.drag_box)
+        self.crosshair.ended.connect(lambda: self._show_rubber_band(None))
         self._shown: np.ndarray | None = None
         self._tones, self._fitted = (0.0, 0.0), True
         self._annotations.setZValue(5)  # above the regions' outlines
@@ -61,6 +66,7 @@ class VideoView(pg.GraphicsView):
 
     def set_tool(self, tool: Tool) -> None:
         self.tool = tool
+        self.crosshair.end()
         self.setCursor(
             Qt.CursorShape.ArrowCursor if tool is Tool.SELECT else Qt.CursorShape.CrossCursor
         )
@@ -71,12 +77,13 @@ class VideoView(pg.GraphicsView):
         self.canvas.setRange(QRectF(0, 0, *self._session.project.size_wh), padding=0.01)
 
     def zoom(self, factor: float) -> None:
-        """Zoom, and centre on the selection if there is one."""
+        """Zoom, and centre on the crosshair or the selection if there is one."""
         boxes = [box for pick in self._session.selection if (box := self._session.box_of(pick))]
         self._fitted = False
         shown = self.canvas.viewRect()
         wanted = QRectF(QPointF(), shown.size() / factor)
-        wanted.moveCenter(QRectF(*boxes[0]).center() if boxes else shown.center())
+        centre = QRectF(*boxes[0]).center() if boxes else shown.center()
+        wanted.moveCenter(self.crosshair.place or centre)
         self.canvas.setRange(wanted, padding=0)
 
     def keep_centred(self, centred: bool) -> None:
@@ -148,12 +155,15 @@ class VideoView(pg.GraphicsView):
             if not np.allclose(box, self._session.box_of(animal) or box):
                 self._corrector.move_box(animal, box)
 
+    def _show_rubber_band(self, box: Box | None) -> None:
+        self._annotations.rubber_band = box
+        self._annotations.update()
+
     def drag_box(self, corner: QPointF, other: QPointF, finished: bool) -> None:
         self._session.hold_still()
         drawn = QRectF(corner, other).normalized()
         box = Box(drawn.x(), drawn.y(), drawn.width(), drawn.height())
-        self._annotations.rubber_band = None if finished else box
-        self._annotations.update()
+        self._show_rubber_band(None if finished else box)
         if finished and max(box[2:]) > SMALLEST_DRAG_PX * self.canvas.viewPixelSize()[0]:
             if self.tool is Tool.EXAMPLE:
                 self._corrector.add_example(box)
@@ -211,6 +221,7 @@ class _Canvas(pg.ViewBox):
     def mouseClickEvent(self, event: Any) -> None:
         point = self.mapSceneToView(event.scenePos())
         event.accept()
+        self._view.crosshair.end()
         if event.button() == LEFT:
             adding = Qt.KeyboardModifier.ShiftModifier | Qt.KeyboardModifier.ControlModifier
             self._view.click(point, bool(event.modifiers() & adding))
@@ -219,6 +230,7 @@ class _Canvas(pg.ViewBox):
 
     def mouseDragEvent(self, event: Any, axis: int | None = None) -> None:
         event.accept()
+        self._view.crosshair.end()
         start, last, now = (
             self.mapSceneToView(p)
             for p in (event.buttonDownScenePos(), event.lastScenePos(), event.scenePos())

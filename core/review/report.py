@@ -10,6 +10,7 @@ import numpy as np
 
 from covey.core.project import Origin, Project
 from covey.core.project.edits import Action, Erase, Exchange, Lay, Mark, State
+from covey.core.review.doubt import Kind
 from covey.core.review.review import Review
 from covey.core.review.spot_check import CONFIDENCE, SpotCheck
 from covey.core.settings import Settings
@@ -19,8 +20,19 @@ PAPERS = (
     "Lu, W., Bai, C., Kpalma, K. and Ronsin, J. (2013). Multi-Object Tracking Using Sparse "
     "Representation.",
 )
+KINDS = {
+    Kind.IDENTITY: "identities may have swapped",
+    Kind.GAP: "a track has a gap",
+    Kind.JUMP: "a track jumps",
+    Kind.BIRTH: "a track begins in mid-scene",
+    Kind.DEATH: "a track ends in mid-scene",
+    Kind.COUNT: "the count is off",
+    Kind.FALSE_TRACK: "a track may be no animal",
+    Kind.MISSED: "an animal may be missed",
+}
 STYLE = """
-body { font: 10pt/1.35 sans-serif; max-width: 48em; margin: 2em auto }
+:root { color-scheme: light dark }
+body { font: 10pt/1.35 sans-serif; max-width: 48em; margin: 2em auto; padding: 0 1em }
 h1 { font-size: 15pt; margin: 0 } h2 { font-size: 11pt; margin: 1em 0 .2em } p { margin: .3em 0 }
 td { padding: 0 1.5em 0 0; vertical-align: top }
 @page { margin: 15mm } @media print { body { margin: 0 } }
@@ -31,11 +43,11 @@ def write_report(project: Project, file: TextIO) -> None:
     """As a web page that needs no other file."""
     origins, verified = _count_boxes(project)
     total, check = max(origins.total(), 1), SpotCheck(project)
-    doubts = Counter(doubt.kind.replace("_", " ") for doubt in Review(project).doubts())
+    doubts = Counter(KINDS[doubt.kind] for doubt in Review(project).doubts())
     shares = {origin.name.capitalize(): count for origin, count in origins.items() if count}
     shares["Of all these, drawn or verified by a person"] = verified
     rates = {fault: str(rate) for fault, rate in check.rates().items()}
-    kinds = ", ".join(f"{count} {kind}" for kind, count in doubts.most_common())
+    kinds = ", ".join(f"{kind} ({count})" for kind, count in doubts.most_common())
     name = project.video_path.name
     parts = [
         f"<!DOCTYPE html><html lang=en><meta charset=utf-8><title>{escape(name)}</title>",

@@ -106,7 +106,7 @@ def test_the_report_gives_origins_doubts_and_both_papers(flawed, tmp_path):
     page = (tmp_path / "report.html").read_text()
     for part in (
         "Drawn</td><td>0.2% (1)",
-        "1 gap",
+        "a track has a gap (1)",
         "Luo and Kim 2013",
         "Lu et al. 2013",
         "in 1 step",
