@@ -45,6 +45,8 @@ class Bindings:
     def release(self) -> None:
         for action, slot in self._slots.items():
             action.triggered.disconnect(slot)
+        self._commands.undo.setText("&Undo")
+        self._commands.redo.setText("&Redo")
 
     def _editing(self) -> dict[QAction, Callable[[], object]]:
         c, session, w = self._commands, self._session, self._workspace

@@ -19,12 +19,12 @@ from covey.app.view.thumbnails import cut_out, framed
 from covey.core.project import Example
 
 THUMBNAIL_PX = 36
-BEFORE_TRACKING = "Animals appear here once tracked. For dishes or wells, draw arenas under Study."
+BEFORE_TRACKING = "Animals appear here once tracked. For dishes or wells, draw arenas in Study."
 ANIMAL = Qt.ItemDataRole.UserRole
 
 
 class AnimalsPanel(QWidget):
-    """Selecting here selects on the video. A double click, or Enter, goes to where a track begins."""
+    """Selecting here selects on the video. A double click or Enter goes to a track's start."""
 
     def __init__(self, session: Session, corrections: list[QAction]) -> None:
         super().__init__()

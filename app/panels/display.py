@@ -21,7 +21,7 @@ class DisplayDialog(QDialog):
     """Stays open beside the video, which follows at once. Tracking and exports are untouched."""
 
     def __init__(self, session: Session, parent: QWidget) -> None:
-        super().__init__(parent, Qt.WindowType.Tool)
+        super().__init__(parent)  # no tool window, whose arrows and Esc the video would take
         self.setWindowTitle("Display")
         form = QFormLayout(self)
         self.sliders = {}

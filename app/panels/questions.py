@@ -63,6 +63,7 @@ def ask_name(
     name, label = QLineEdit(naming.name, maxLength=LONGEST_NAME), QComboBox(editable=True)
     label.addItems(sorted({other.label for other in session.names.values()} - {""}))
     label.setCurrentText(naming.label)
+    name.setMinimumWidth(220)
     name.selectAll()
     buttons = QDialogButtonBox(Button.Ok | Button.Cancel)
     buttons.accepted.connect(dialog.accept)

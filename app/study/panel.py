@@ -26,6 +26,7 @@ from PySide6.QtWidgets import (
 
 from covey.app import dialogs
 from covey.app.errors import explain
+from covey.app.focus import FocusKeeper
 from covey.app.model.session import Session
 from covey.app.study.forms import RegionForm, ask_length, ask_where_to_save, row
 from covey.app.study.keys import RegionKeys
@@ -235,8 +236,12 @@ class StudyPanel(QWidget):
 
     def _toggle_plots(self) -> None:
         was_shown = self.plots and self.plots.isVisible()
-        self.plots = self.plots or PlotsDock(self.model, cast(QMainWindow, self.window()))
+        if self.plots is None:
+            self.plots = PlotsDock(self.model, cast(QMainWindow, self.window()))
+            FocusKeeper(self.plots, self._view)
         self.plots.setVisible(not was_shown)
+        if self.show_plots.hasFocus() and not was_shown:
+            self.plots.animal.setFocus()
 
 
 def _prompt(pen: Pen | None) -> str:

@@ -89,7 +89,7 @@ def draw_lanes(
         ):
             for left, width in runs.get(animal, ()):
                 painter.fillRect(QRectF(left, top + offset, width, thickness), paint)
-        marks += [QRectF(x - 2, top - 0.5, 4, height) for x in doubted.get(animal, ())]
+        marks += [QRectF(x - 2, top - 0.5, 4, max(height, 5)) for x in doubted.get(animal, ())]
     painter.setPen(text)
     for animal, y in lanes.labelled(selected, LABEL_PX).items():
         place = QRectF(0, y - LABEL_PX, GUTTER_PX - 4, 2 * LABEL_PX)

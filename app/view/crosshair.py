@@ -32,7 +32,7 @@ class Crosshair(QObject):
 
     def __init__(self, session: Session, view: pg.GraphicsView, canvas: pg.ViewBox) -> None:
         super().__init__(view)
-        self._session, self._canvas = session, canvas
+        self._session, self._view, self._canvas = session, view, canvas
         self.place: QPointF | None = None
         self._corner: QPointF | None = None
         self._draws = False
@@ -45,7 +45,8 @@ class Crosshair(QObject):
 
     def begin(self, draws: bool) -> None:
         self._session.hold_still()
-        self._draws = draws
+        self._view.setFocus()
+        self._draws, self._corner = draws, None
         self._move_to(self._canvas.viewRect().center())
         self._ask("sets one corner of the box" if draws else "clicks")
 

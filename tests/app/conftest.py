@@ -50,7 +50,9 @@ class User:
         QTest.mouseClick(self.window.commands.toolbar.widgetForAction(action), LEFT)
 
     def type_into(self, editor, text):
+        editor.activateWindow()
         editor.setFocus()
+        self.wait(editor.isActiveWindow)
         editor.selectAll()
         QTest.keyClicks(editor, text)
         QTest.keyClick(editor, Qt.Key.Key_Return)

@@ -124,3 +124,13 @@ def test_spot_check_answers_are_not_forgotten_by_one_slip_and_the_panel_is_remem
     ready.window.close_project()
     ready.window.open(video)
     assert ready.workspace.tabs.currentWidget() is ready.workspace.spot_check
+
+
+def test_the_display_dialog_keeps_its_own_keys(user, video):
+    user.open(video)
+    user.press("Ctrl+D")
+    user.wait(user.workspace.display.sliders["brightness"].hasFocus)
+    user.press("Right")
+    user.press("Esc")
+    assert (user.session.overlays.brightness, user.session.wanted_frame) == (0.02, 0)
+    assert not user.workspace.display.isVisible()
