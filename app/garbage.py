@@ -24,4 +24,5 @@ class GarbageCollector(QTimer):
 
 def _collect() -> None:
     counts, thresholds = gc.get_count(), gc.get_threshold()
-    gc.collect(max((age for age in (1, 2) if counts[age] > thresholds[age]), default=0))
+    if due := [age for age in range(3) if counts[age] > thresholds[age]]:
+        gc.collect(due[-1])
