@@ -75,6 +75,7 @@ class BodyTracker:
         self._population.take_over(self._finder.scene.segment(picture), rows, absent)
 
     def flush(self) -> Clues:
+        self._foresight.rest()
         return self._recogniser.flush()
 
     def foresee(self, frame: int, picture: np.ndarray) -> None:

@@ -94,6 +94,7 @@ class LuTracker:
             self._remember(int(rows["animal"][row]), regions, index)
 
     def flush(self) -> Clues:
+        self._foresight.rest()
         return Clues()
 
     def foresee(self, frame: int, picture: np.ndarray) -> None:

@@ -97,6 +97,7 @@ class WindowTracker:
         ]
 
     def flush(self) -> Clues:
+        self._foresight.rest()
         return Clues()
 
     def foresee(self, frame: int, picture: np.ndarray) -> None:
