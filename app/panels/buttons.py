@@ -1,4 +1,4 @@
-"""Buttons for commands."""
+"""Buttons for commands, and the questions that they answer."""
 
 from collections.abc import Sequence
 
@@ -22,3 +22,10 @@ def button_grid(actions: Sequence[QAction], columns: int, flat: bool = False) ->
         button.setDefaultAction(action)
         grid.addWidget(button, *divmod(index, columns))
     return holder
+
+
+def embolden(label: QWidget, bold: bool = True) -> None:
+    """A style sheet would do too, but would keep the text black when the desktop turns dark."""
+    font = label.font()
+    font.setBold(bold)
+    label.setFont(font)

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QLabel, QListWidget, QVBoxLayout, QWidget
 from covey.app.commands import Commands
 from covey.app.model.reviewer import Reviewer
 from covey.app.model.session import Session
-from covey.app.panels.buttons import button_grid
+from covey.app.panels.buttons import button_grid, embolden
 from covey.app.panels.portraits import Portraits
 from covey.core.review import Doubt
 
@@ -22,7 +22,7 @@ class ReviewPanel(QWidget):
         self._listed: list[Doubt] = []
         self._asked: Doubt | None = None
         self.question = QLabel(wordWrap=True, textFormat=Qt.TextFormat.PlainText)
-        self.question.setStyleSheet("font-weight: 600")
+        embolden(self.question)
         self.portraits = Portraits(session)
         self.count = QLabel(wordWrap=True, textFormat=Qt.TextFormat.PlainText)
         self.portraits.hide()

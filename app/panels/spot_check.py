@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QLabel, QVBoxLayout, QWidget
 from covey.app.commands import Commands
 from covey.app.model.checker import Checker
 from covey.app.model.session import Session
-from covey.app.panels.buttons import button_grid
+from covey.app.panels.buttons import button_grid, embolden
 from covey.app.panels.portraits import Portraits
 from covey.core.review.spot_check import CONFIDENCE, Subject
 
@@ -37,7 +37,7 @@ class SpotCheckPanel(QWidget):
     def _ask(self) -> None:
         sample = self._checker.current
         self.question.setText(sample.question if sample else INTRODUCTION)
-        self.question.setStyleSheet("font-weight: 600" if sample else "")
+        embolden(self.question, sample is not None)
         is_link = sample is not None and sample.subject is Subject.LINK
         self.portraits.present(self._session.moment if is_link else None)
         self._show_rates()

@@ -45,7 +45,10 @@ class Annotations(pg.GraphicsObject):
         for box in filter(None, (*outlined, moment.box if moment else None)):
             pen.box(box, colours.EXAMPLE, 2.5, DASHED)
         for box in session.detections:
-            pen.box(box, colours.DETECTION, 3 if box in session.selection else 1.5, DASHED)
+            colour, width = (
+                (colours.PICKED, 3) if box in session.selection else (colours.DETECTION, 1.5)
+            )
+            pen.box(box, colour, width, DASHED)
         for example in session.project.examples:
             if example.frame == session.frame:
                 colour = colours.EXAMPLE if example.is_animal else colours.DENIED

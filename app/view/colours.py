@@ -9,7 +9,7 @@ GOLDEN_TURN = 0.381966
 DARKEST_UNDER_BLACK = 115
 EXAMPLE, DENIED, DETECTION = QColor("#ffd23f"), QColor("#ff5a5f"), QColor("#19f0ff")
 DOUBT, VERIFIED, HANDMADE = QColor("#e5002b"), QColor("#00853e"), QColor("#30343b")
-UNBOXED = QColor("#b8b8b8")
+UNBOXED, PICKED = QColor("#b8b8b8"), QColor("white")
 HALO = QColor(0, 0, 0, 150)
 BACKDROP = QColor("#1b1d20")
 # Blue to orange, which the common kinds of colour blindness can tell apart.

@@ -9,13 +9,14 @@ from covey.app.garbage import GarbageCollector
 from covey.app.timeline.layout import Lanes
 
 
-def test_icons_and_the_timeline_follow_a_change_to_dark(user, video):
+def test_icons_questions_and_the_timeline_follow_a_change_to_dark(user, video):
     user.open(video)
     timeline, icon = user.workspace.timeline, user.window.commands.play.icon()
     for scheme in ("#f0f0f0", "#202020"):
         palette = QPalette(QColor(scheme))
         user.window.setPalette(palette)
         assert icon.pixmap(32).toImage().pixelColor(16, 16) == palette.text().color()
+        assert user.workspace.review.question.palette().windowText() == palette.windowText()
         assert timeline.grab().toImage().pixelColor(200, 60) == palette.base().color()
 
 
