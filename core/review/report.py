@@ -53,6 +53,7 @@ def write_report(project: Project, file: TextIO) -> None:
         f"<!DOCTYPE html><html lang=en><meta charset=utf-8><title>{escape(name)}</title>",
         f"<style>{STYLE}</style><h1>Tracking report: {escape(name)}</h1>",
         _paragraph(f"Covey {version('covey')}. {project.summary(project.spans())}"),
+        _paragraph(f"The video has {_times(project.frame_count, 'frame')}."),
         f"<h2>Spot check, with {CONFIDENCE:.0%} confidence intervals</h2>",
         _table(rates),
         _paragraph(_staleness(check)),

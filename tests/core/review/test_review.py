@@ -107,6 +107,7 @@ def test_the_report_gives_origins_doubts_and_both_papers(flawed, tmp_path):
     for part in (
         "Drawn</td><td>0.2% (1)",
         "a track has a gap (1)",
+        f"The video has {flawed.frame_count} frames",
         "Luo and Kim 2013",
         "Lu et al. 2013",
         "in 1 step",
