@@ -33,7 +33,7 @@ def test_garbage_is_collected_on_the_main_thread_alone(qtbot):
             threads.add(threading.current_thread())
 
     def litter():
-        for _ in range(5000):
+        for _ in range(2 * gc.get_threshold()[0]):
             cycle = Cycle()
             cycle.me = cycle
 
