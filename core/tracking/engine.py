@@ -162,10 +162,13 @@ class Engine:
 
     def _as_corrected(self, result: FrameResult) -> FrameResult:
         overlay, frame = self._project.overlay, result.frame
+        rows = overlay.apply(result.rows, frame, frame + 1)
+        if not result.trackers:
+            return replace(result, rows=rows)
         tracked_as = np.array(list(result.trackers), int)
         animals = overlay.renaming.shown_as(np.full(len(tracked_as), frame), tracked_as).tolist()
         trackers = dict(zip(animals, result.trackers.values(), strict=True))
-        return replace(result, rows=overlay.apply(result.rows, frame, frame + 1), trackers=trackers)
+        return replace(result, rows=rows, trackers=trackers)
 
 
 def _with_next(pictures: Iterator[Numbered]) -> Iterator[tuple[Numbered, Numbered | None]]:

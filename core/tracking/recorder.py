@@ -50,7 +50,7 @@ class Recorder:
     def store(self, last_clues: Clues | None = None) -> None:
         self._clues.extend(last_clues or Clues())
         self._project.add_tracked(
-            np.concatenate(self._rows),
+            np.concatenate(self._rows, dtype=ROW),
             self._clues,
             self._next_frame,
             self._used,
