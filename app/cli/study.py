@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
+from covey.app.cli.terminal import INTERRUPTED
+
 if TYPE_CHECKING:
     from covey.core.study.batch.running import Batch
 
 commands = typer.Typer()
 
 MOST_NAMED = 10
-INTERRUPTED = 130
 
 
 @commands.command()
@@ -50,9 +51,10 @@ def batch(
 
     with Project.open(like) as setup:
         template = Template.of(setup)
-    if bin_ is not None:
-        template = replace(template, layout=template.layout.changed(bin_s=bin_))
-    study = Batch(videos, template, out, again)
+        if bin_ is not None:
+            template = replace(template, layout=template.layout.changed(bin_s=bin_))
+        study = Batch(videos, template, out, again)
+        study.take_open(setup)
     try:
         _run(study, jobs, scheduler)
     except KeyboardInterrupt:

@@ -10,7 +10,7 @@ from PySide6.QtCore import QObject, Qt, Signal
 
 from covey.app.errors import explain
 from covey.core.project import Project
-from covey.core.study.batch import ledger
+from covey.core.study.batch import ledger, tables
 from covey.core.study.batch.ledger import Entry, Outcome
 from covey.core.study.batch.running import Batch
 from covey.core.study.batch.template import Template
@@ -83,7 +83,8 @@ class BatchRunner(QObject):
                 is_open = in_use and in_use.path.resolve() == setup.resolve()
                 with nullcontext(in_use) if in_use and is_open else Project.open(setup) as project:
                     batch = Batch(videos, Template.of(project), out, again)
-                if in_use:
+                    batch.take_open(project)
+                if in_use and not is_open:
                     batch.take_open(in_use)
                 self._ending.emit(self._follow(batch))
             except Exception as error:
@@ -110,7 +111,7 @@ class BatchRunner(QObject):
         self.advanced.emit(Line.ranked(batch.names, batch.outcomes, {}), 1, "")
         good = sum(not outcome.error for outcome in batch.outcomes.values())
         advice = REVIEW if len(batch.outcomes) == total else "Start carries on."
-        return f"{good} of {total} videos are in {ledger.SUMMARY}. {advice}"
+        return f"{good} of {total} videos are in {tables.SUMMARY}. {advice}"
 
     def _end(self, words: str) -> None:
         self.stop(wait=True)

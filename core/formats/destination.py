@@ -40,6 +40,11 @@ def check_destination(out: Path, *in_use: Path, is_folder: bool = False) -> None
             )
 
 
+def is_export(path: Path) -> bool:
+    """Whether Covey wrote this on this computer, and it is unchanged."""
+    return all(receipt.exists() for receipt in _receipts(path))
+
+
 @contextmanager
 def staged(out: Path, suffix: str, *in_use: Path) -> Iterator[Path]:
     """Where to create a file or, without a suffix, a folder. It becomes `out` if all goes well."""
@@ -92,7 +97,7 @@ def _is_replaceable(place: Path) -> bool:
     if not (place.is_file() or place.is_dir()):
         return False
     is_empty = not (_kept(place.iterdir()) if place.is_dir() else place.stat().st_size)
-    return is_empty or all(receipt.exists() for receipt in _receipts(place))
+    return is_empty or is_export(place)
 
 
 def _receipts(path: Path) -> Iterator[Path]:

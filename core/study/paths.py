@@ -9,6 +9,7 @@ from numba import njit
 
 from covey.core.project import Origin, Project
 from covey.core.study.fence import NOWHERE, Fence, fence_of
+from covey.core.study.jitter import slack_px, towed
 
 PLACE = np.dtype(
     [
@@ -19,7 +20,6 @@ PLACE = np.dtype(
         ("verified", np.bool_),
     ]
 )
-SLACK_SIGMAS, SLACK_BODIES = 6.0, (0.05, 0.5)
 SPEED_WINDOW_S = 0.2
 # The recording itself has a gap where a frame lasts this many usual ones, and this long.
 PAUSE_FRAMES, PAUSE_S = 5, 1.0
@@ -70,22 +70,12 @@ class Paths:
         """How long each frame stands for."""
         self._leads_on[np.array(project.camera.cuts(), int) - 1] = False
 
-    @cached_property
-    def slack_px(self) -> float:
-        """How far a position may stray without having moved, from the noise of these tracks."""
-        bends = [np.zeros(1)]
-        for places in self.places.values():
-            unbroken = places["frame"][2:] - places["frame"][:-2] == 2
-            unbroken &= ~places["interpolated"][1:-1]
-            own = np.abs(np.diff(places["xy"], 2, axis=0)[unbroken])
-            bends.append(own[:: len(own) // 5000 + 1].ravel())
-        sigma_px = 1.48 * np.median(np.concatenate(bends)) / np.sqrt(6)
-        return float(np.clip(SLACK_SIGMAS * sigma_px, *np.multiply(SLACK_BODIES, self.body_px)))
-
     def motion(self, animal: int) -> Motion:
         frames, xy = self.places[animal]["frame"], self.places[animal]["xy"].astype(float)
         joined = np.append(np.diff(frames) == 1, False) & self._leads_on[frames]
-        step_px, steady_xy = _towed(xy, joined, self.slack_px)
+        filled_in = self.places[animal]["interpolated"]
+        measured = joined & ~(filled_in | np.roll(filled_in, -1))
+        step_px, steady_xy = towed(xy, joined, slack_px(xy, measured, self.body_px))
         step_s = np.where(joined, self.durations_s[frames], 0)
         times_s = self.times_s[frames]
         first = times_s.searchsorted(times_s - SPEED_WINDOW_S / 2)
@@ -148,27 +138,3 @@ def _nearest_px(xy: np.ndarray, arenas: np.ndarray, edges: np.ndarray) -> np.nda
             if least < np.inf:
                 nearest[one] = np.sqrt(least)
     return nearest
-
-
-@njit(cache=True, nogil=True)
-def _towed(xy: np.ndarray, joined: np.ndarray, slack_px: float) -> tuple[np.ndarray, np.ndarray]:
-    """The steps of a point that the animal tows on a string, which jitter never pulls taut."""
-    steps, steady = np.zeros(len(xy)), xy.copy()
-    x, y, start, total = xy[0, 0], xy[0, 1], 0, 0.0
-    for n in range(len(xy)):
-        if joined[n]:
-            dx, dy = xy[n + 1, 0] - x, xy[n + 1, 1] - y
-            apart = np.hypot(dx, dy)
-            if apart > slack_px:
-                steps[n] = apart - slack_px
-                x, y = x + dx * steps[n] / apart, y + dy * steps[n] / apart
-                total += steps[n]
-            else:
-                steady[n + 1, 0], steady[n + 1, 1] = steady[n, 0], steady[n, 1]
-            continue
-        if total > 2 * slack_px:  # it did travel, so taking up the slack was travel too
-            for earlier in range(start, n):
-                steps[earlier] *= 1 + slack_px / total
-        if n + 1 < len(xy):
-            x, y, start, total = xy[n + 1, 0], xy[n + 1, 1], n + 1, 0.0
-    return steps, steady

@@ -34,6 +34,8 @@ class Given(Record):
     layout: Layout
     look: FirstLook
     capture_fps: float | None = None
+    copied: str = ""
+    """If it is a copy of the set-up, a digest of that as it then was."""
 
     @classmethod
     def of(cls, project: Project) -> "Given":
@@ -83,7 +85,7 @@ class Job:
             self._create(template)
         with Project.open(path) as project:
             given = _updated(project, template)
-            _give(project, Given.of(project), given)
+            give(project, Given.of(project), given)
             if (
                 not given.was_worked_on(project)
                 and _is_unfinished(project)
@@ -93,8 +95,7 @@ class Job:
             return report(project, template, self.entry)
 
     def _create(self, template: Template) -> None:
-        """The project appears whole or not at all."""
-        with open_video(self.entry.video) as video, _scratch(self.entry.project) as partial:
+        with open_video(self.entry.video) as video, replacing(self.entry.project) as partial:
             examples, look = template.examples_in(video)
             with (
                 Project.create(partial, video, template.settings) as project,
@@ -109,8 +110,7 @@ class Job:
                     look=look,
                     capture_fps=template.capture_fps,
                 )
-                _give(project, None, given)
-            partial.replace(self.entry.project)
+                give(project, None, given)
 
     def _track(self, project: Project) -> bool:
         due, frames = 0.0, project.frames
@@ -159,6 +159,16 @@ def looked_into(path: Path) -> Iterator[Project]:
 
 
 @contextmanager
+def replacing(project: Path) -> Iterator[Path]:
+    """Where to make a project, which then takes this one's place whole or not at all."""
+    with _scratch(project) as partial:
+        yield partial
+        # What a killed process left of a deleted project would be replayed into the new one.
+        journal_of(project).unlink(missing_ok=True)
+        partial.replace(project)
+
+
+@contextmanager
 def _scratch(project: Path) -> Iterator[Path]:
     """A name beside a project, from where its video is found in the same way."""
     path = project.with_name(f".{uuid4().hex}.part")
@@ -186,7 +196,7 @@ def _updated(project: Project, template: Template) -> Given:
     return given.model_copy(update={"layout": latest})
 
 
-def _give(project: Project, before: Given | None, given: Given) -> None:
+def give(project: Project, before: Given | None, given: Given) -> None:
     with project.database.transaction():
         if before is None or before.layout != given.layout:
             write_layout(project, given.layout)

@@ -1,6 +1,5 @@
 """What a batch's folder remembers of each video, so that nothing finished is opened again."""
 
-import csv
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -11,12 +10,9 @@ from typing import TextIO
 from pydantic import BaseModel, ValidationError
 
 from covey.core import PROJECT_SUFFIX
-from covey.core.formats.cells import guarded
-from covey.core.formats.destination import check_destination, staged
 from covey.core.video import files_of
 
 FOLDER, SETUP = ".batch", "set-up"
-SUMMARY, BY_TIME, REVIEW = "summary.csv", "summary_by_time.csv", "review.csv"
 
 
 class Outcome(BaseModel):
@@ -34,7 +30,17 @@ class _Note(BaseModel):
     places: list[str]
     """A file's path from the batch's folder, and in full."""
     stamp: str = ""
+    video_bytes: int = 0
     outcome: Outcome | None = None
+    bin_s: float | None = None
+
+
+def size_bytes(video: Path) -> int:
+    try:
+        files = list(video.iterdir()) if video.is_dir() else files_of(video)
+        return max(sum(file.stat().st_size for file in files), 1)
+    except OSError:
+        return 1
 
 
 def journal_of(project: Path) -> Path:
@@ -74,6 +80,7 @@ class Entry:
         """Claim the project's name, and keep an outcome for as long as nothing changes."""
         places, partial = _places(self.video, self.project.parent), self._file(".part")
         note = _Note(places=places, stamp=self._stamp(setup), outcome=outcome)
+        note.video_bytes = size_bytes(self.video) if self.video.exists() else self.noted_bytes()
         partial.write_text(note.model_dump_json(), "utf-8")
         partial.replace(self._file(".json"))
         with suppress(OSError):
@@ -90,6 +97,11 @@ class Entry:
         """As the last batch left it, whatever has changed since."""
         note = _read(self._file(".json"))
         return note.outcome if note else None
+
+    def noted_bytes(self) -> int:
+        """The video's size when it was last seen."""
+        note = _read(self._file(".json"))
+        return note.video_bytes if note else 0
 
     def _stamp(self, setup: str) -> str:
         files = [
@@ -109,8 +121,14 @@ def entries_in(out: Path) -> list[Entry]:
     return entries
 
 
-def note_setup(out: Path, setup: Path) -> None:
-    (out / FOLDER / SETUP).write_text(_Note(places=_places(setup, out)).model_dump_json(), "utf-8")
+def note_setup(out: Path, setup: Path, bin_s: float | None) -> None:
+    note = _Note(places=_places(setup, out), bin_s=bin_s)
+    (out / FOLDER / SETUP).write_text(note.model_dump_json(), "utf-8")
+
+
+def last_bin_s(out: Path) -> float | None:
+    note = _read(out / FOLDER / SETUP)
+    return note.bin_s if note else None
 
 
 def setup_of(out: Path) -> Path | None:
@@ -153,52 +171,3 @@ def video_names(entries: list[Entry]) -> dict[Entry, str]:
     except ValueError:  # they are on several drives, or there are none
         return {entry: entry.video.as_posix() for entry in entries}
     return {entry: entry.video.relative_to(root).as_posix() for entry in entries}
-
-
-def check_tables(out: Path) -> None:
-    for name in (SUMMARY, BY_TIME, REVIEW):
-        check_destination(out / name)
-
-
-def write_tables(
-    out: Path, ranked: list[tuple[Entry, Outcome]], names: dict[Entry, str], binned: bool
-) -> None:
-    good = {entry for entry, outcome in ranked if not outcome.error}
-    in_order = {entry: name for entry, name in names.items() if entry in good}
-    _join(out / SUMMARY, in_order, binned=False)
-    if binned:
-        _join(out / BY_TIME, in_order, binned=True)
-    elif (out / BY_TIME).exists():  # it would be out of date
-        check_destination(out / BY_TIME)
-        (out / BY_TIME).unlink()
-    lines: list[list[object]] = [["video", "project", "need", "tracks", "reasons"]]
-    for entry, outcome in ranked:
-        numbers = ["", ""] if outcome.error else [outcome.need, outcome.tracks]
-        project = entry.project.name if entry.project.exists() else ""
-        reasons = f"failed: {outcome.error}" if outcome.error else "; ".join(outcome.reasons)
-        lines.append([guarded(names[entry]), guarded(project), *numbers, guarded(reasons)])
-    with _table(out / REVIEW, str(lines).isascii()) as file:
-        csv.writer(file, lineterminator="\n").writerows(lines)
-
-
-def _join(table: Path, names: dict[Entry, str], binned: bool) -> None:
-    """Videos may differ in their units and zones, so the columns are those of any."""
-    columns, is_ascii = dict.fromkeys(["video", "id"]), "".join(names.values()).isascii()
-    for entry in names:
-        with entry.rows_file(binned).open(encoding="utf-8", newline="") as file:
-            columns |= dict.fromkeys(header := next(csv.reader(file)))
-            is_ascii &= "".join(header).isascii() and all(map(str.isascii, file))
-    columns.setdefault("distance_px")
-    with _table(table, is_ascii) as joined:
-        writer = csv.DictWriter(joined, sorted(columns, key="note".__eq__), lineterminator="\n")
-        writer.writeheader()
-        for entry, name in names.items():
-            with entry.rows_file(binned).open(encoding="utf-8", newline="") as file:
-                writer.writerows(row | {"video": guarded(name)} for row in csv.DictReader(file))
-
-
-@contextmanager
-def _table(path: Path, is_ascii: bool) -> Iterator[TextIO]:
-    encoding = "utf-8" if is_ascii else "utf-8-sig"  # or Excel garbles accents
-    with staged(path, ".csv") as partial, partial.open("w", encoding=encoding, newline="") as file:
-        yield file

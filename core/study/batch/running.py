@@ -4,8 +4,8 @@ import hashlib
 import math
 import time
 from collections.abc import Generator, Iterable
-from contextlib import closing
-from dataclasses import dataclass
+from contextlib import closing, suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
@@ -14,13 +14,13 @@ from joblib import cpu_count
 
 from covey.core.errors import CoveyError
 from covey.core.project import Project
-from covey.core.study.batch import ledger
+from covey.core.study.batch import ledger, tables
+from covey.core.study.batch.adoption import adopt
 from covey.core.study.batch.gathering import enter, videos_among
 from covey.core.study.batch.job import Job, report
 from covey.core.study.batch.ledger import Entry, Outcome
 from covey.core.study.batch.pools import ClusterPool, LocalPool, Pool
 from covey.core.study.batch.template import Template
-from covey.core.video import files_of
 
 POLL_S = 0.1
 
@@ -60,12 +60,16 @@ class Batch:
         wanted = videos_among([videos] if isinstance(videos, str | Path) else videos)
         if not wanted:
             raise CoveyError("Name at least one video.")
-        self.out, self._template, self._again = Path(out).resolve(), template, again
+        self.out = Path(out).resolve()
+        if not template.layout.bin_s and (self.out / tables.BY_TIME).exists():  # keep it up to date
+            layout = template.layout.changed(bin_s=ledger.last_bin_s(self.out))
+            template = replace(template, layout=layout)
+        self._template, self._again = template, again
         try:
             (self.out / ledger.FOLDER).mkdir(parents=True, exist_ok=True)
-            ledger.check_tables(self.out)
+            tables.check_tables(self.out)
             self.entries = enter(wanted, self.out)
-            ledger.note_setup(self.out, template.path)
+            ledger.note_setup(self.out, template.path, template.layout.bin_s)
         except OSError as error:
             raise CoveyError(f"{out} cannot be written to: {error.strerror}.") from None
         self.names = ledger.video_names(self.entries)
@@ -76,8 +80,16 @@ class Batch:
         }
 
     def take_open(self, project: Project) -> None:
-        """Measure a project that this program has open, and so no job could open."""
+        """Measure a project that this program has open, and so no job could open.
+
+        If it is the set-up, and its video is in the batch, its corrections count.
+        """
+        is_setup = project.path.resolve() == self._template.path
         for entry in self.entries:
+            if is_setup and entry.video == project.video_path.resolve():
+                with suppress(CoveyError):  # the job will meet that too, and name it
+                    if adopt(project, self._template, entry):
+                        self.outcomes.pop(entry, None)
             if entry.project == project.path.resolve():
                 self.outcomes[entry] = report(project, self._template, entry)
 
@@ -90,7 +102,7 @@ class Batch:
         """Close the generator to stop. Either way the tables then hold all that is finished."""
         waiting = [entry for entry in self.entries if entry not in self.outcomes]
         # The longest first, so that no core is left alone with one at the end.
-        sizes = {entry: _size_bytes(entry.video) for entry in waiting}
+        sizes = {entry: ledger.size_bytes(entry.video) for entry in waiting}
         waiting.sort(key=lambda entry: -sizes[entry])
         pool: Pool = (
             ClusterPool(self._template, scheduler)
@@ -110,7 +122,7 @@ class Batch:
                     permit.unlink(missing_ok=True)
         finally:
             binned = bool(self._template.layout.bin_s)
-            ledger.write_tables(self.out, self.ranking(), self.names, binned)
+            tables.write_tables(self.out, self.ranking(), self.names, binned)
 
     def _follow(
         self, pool: Pool, futures: dict[Entry, Any], sizes: dict[Entry, int]
@@ -157,11 +169,3 @@ def track_like(
     for _ in batch.run(jobs, scheduler):
         pass
     return {entry.video: outcome for entry, outcome in batch.ranking()}
-
-
-def _size_bytes(video: Path) -> int:
-    try:
-        files = list(video.iterdir()) if video.is_dir() else files_of(video)
-        return max(sum(file.stat().st_size for file in files), 1)
-    except OSError:
-        return 1

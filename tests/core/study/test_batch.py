@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 import pastures
 import pytest
+import tifffile
 
 from covey.core import api
 from covey.core.boxes import Box
@@ -323,3 +324,60 @@ def test_a_cluster_finishes_though_a_worker_is_killed(film, template, tmp_path, 
     rows = read(tmp_path / "out" / "summary.csv")
     assert [row["video"] for row in rows] == [f"{n}.mp4" for n in range(3) for _ in range(5)]
     assert max(float(row["missing_share"]) for row in rows) < 0.02
+
+
+def test_videos_that_have_moved_keep_their_results(study, template, tmp_path):
+    videos, out = study
+    with Project.open(out / "b.covey") as project:
+        project.do(actions.delete(project, 2))
+    (tmp_path / "day1").mkdir()
+    finish([shutil.move(video, tmp_path / "day1") for video in videos], template, out)
+    assert [row["video"] for row in read(out / "summary.csv")] == ["a.mp4"] * 5 + ["b.mp4"] * 4
+    with Project.open(out / "b.covey") as project:
+        assert project.video_path == tmp_path / "day1" / "b.mp4"
+
+
+def test_the_set_ups_corrections_count_until_its_result_is_corrected(project, film, tmp_path, here):
+    def ids():
+        api.track_like([film], project, tmp_path / "out")
+        return [row["id"] for row in read(tmp_path / "out" / "summary.csv")]
+
+    api.track(project).do(actions.delete(project, 3))
+    assert ids() == ["1", "2", "4", "5"]
+    project.do(actions.delete(project, 4))
+    assert ids() == ["1", "2", "5"]
+    with Project.open(tmp_path / "out" / "beetles.covey") as result:
+        result.do(actions.delete(result, 1))
+    project.undo()
+    assert ids() == ["2", "5"]
+
+
+def test_a_rerun_drops_neither_an_open_result_nor_the_time_bins(study, template):
+    videos, out = study
+    finish(videos, replace(template, layout=LAYOUT.changed(bin_s=1)), out)
+    with Project.open(out / "b.covey") as project:
+        project.do(actions.delete(project, 2))
+        finish(videos, template, out)
+    assert ["open" in row["note"] for row in read(out / "summary.csv")] == [False] * 5 + [True] * 5
+    assert len(read(out / "summary_by_time.csv")) == 20
+
+
+def test_a_deleted_results_journal_is_not_replayed_into_its_successor(study, template):
+    videos, out = study
+    with Project.open(out / "b.covey") as project:
+        project.do(actions.delete(project, 2))
+        left = (out / "b.covey-wal").read_bytes()
+    (out / "b.covey").unlink()
+    (out / "b.covey-wal").write_bytes(left)
+    finish(videos, template, out)
+    assert len(read(out / "summary.csv")) == 10
+
+
+def test_stacks_are_trials_and_exported_videos_are_not(flawed, trial, tmp_path):
+    folder = tmp_path / "trials"
+    folder.mkdir()
+    shutil.copy(trial, folder / "a.ts")
+    api.export(flawed, "video", folder / "a-tracked.mp4")
+    for name in "bc":
+        tifffile.imwrite(folder / f"{name}.tif", np.zeros((5, 20, 20), np.uint8))
+    assert [video.name for video in videos_among([folder])] == ["a.ts", "b.tif", "c.tif"]

@@ -63,6 +63,22 @@ def test_jitter_is_not_distance_nor_a_visit(walked, noise_px):
     assert row["zone_far_end_entries"] <= 2
 
 
+def test_jitter_is_judged_for_each_animal_and_each_spell(walked):
+    frozen = np.full((500, 2), 100.0)
+    shaky = np.random.default_rng(0).normal(frozen, 1)
+    paths = {1: frozen, 2: frozen + 50, 3: shaky, 4: np.vstack([frozen[:300], shaky[300:]])}
+    assert [row["distance_px"] for row in table(walked(paths))] == pytest.approx([0] * 4, abs=1)
+
+
+def test_turning_is_not_taken_for_jitter(walked):
+    angles = np.arange(500) * 0.3
+    circle = 150 + 20 * np.column_stack([np.cos(angles), np.sin(angles)])
+    aimless = 150 + np.random.default_rng(0).normal(0, 8, (500, 2)).cumsum(0)
+    for path, share in ((circle, 0.02), (aimless, 0.12)):
+        length = np.linalg.norm(np.diff(path, axis=0), axis=1).sum()
+        assert table(walked({1: path}))[0]["distance_px"] == pytest.approx(length, rel=share)
+
+
 def test_a_gap_is_missing_time_and_not_a_run(walked):
     path = along(np.linspace(0, 50, 26), np.full(48, np.nan), np.linspace(300, 350, 26))
     (row,) = table(walked({1: path}))
