@@ -12,7 +12,9 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-OPENABLE = "covey mp4 m4v mov avi mkv wmv mts m2ts mpg mpeg webm h264 hevc mjpeg ts tif tiff"
+from covey.core import PROJECT_SUFFIX, VIDEO_SUFFIXES
+
+OPENABLE = PROJECT_SUFFIX, *VIDEO_SUFFIXES, ".tif", ".tiff"
 
 
 def present(dialog: QDialog) -> None:
@@ -40,7 +42,7 @@ def ask_what_to_open(
         QFileDialog.FileMode.Directory if folder else QFileDialog.FileMode.ExistingFiles
     )
     if not folder:
-        patterns = " ".join(f"*.{suffix} *.{suffix.upper()}" for suffix in OPENABLE.split())
+        patterns = " ".join(f"*{suffix} *{suffix.upper()}" for suffix in OPENABLE)
         dialog.setOption(QFileDialog.Option.HideNameFilterDetails)
         dialog.setNameFilters([f"Videos and projects ({patterns})", "All files (*)"])
     dialog.accepted.connect(lambda: then([*map(Path, dialog.selectedFiles())]))

@@ -10,6 +10,7 @@ from typer import Argument
 from covey.core.errors import CoveyError
 
 ProjectPath = Annotated[Path, Argument(metavar="P.covey", help="The project.")]
+INTERRUPTED = 130  # the exit status after Ctrl+C
 
 
 def parse_box(text: str) -> tuple[int, list[float]]:

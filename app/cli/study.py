@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
-from covey.app.cli.terminal import INTERRUPTED
+from covey.app.cli.arguments import INTERRUPTED
 
 if TYPE_CHECKING:
     from covey.core.study.batch.running import Batch

@@ -6,11 +6,10 @@ from pathlib import Path
 import typer
 from tqdm import tqdm
 
+from covey.app.cli.arguments import INTERRUPTED
 from covey.core.network import weights
 from covey.core.project import Project
 from covey.core.tracking.engine import Engine
-
-INTERRUPTED = 130
 
 
 def track_with_progress(project: Project, weights_folder: Path | None, is_new: bool) -> None:

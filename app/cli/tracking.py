@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from covey.app.cli import arguments
 from covey.app.cli.arguments import ProjectPath
-from covey.core import PROJECT_SUFFIX
+from covey.core import PROJECT_SUFFIX, check_project_name
 from covey.core.errors import CoveyError, VideoNotFoundError
 
 if TYPE_CHECKING:
@@ -81,8 +81,8 @@ def track(
         raise CoveyError(
             "Give a video a box round one animal, as --box FRAME:X,Y,W,H, or name a project."
         )
-    if project and project.suffix.lower() != PROJECT_SUFFIX:
-        raise CoveyError(f"A project's name must end in {PROJECT_SUFFIX}, and {project} does not.")
+    if project:
+        check_project_name(project)
 
     from covey.app.cli.terminal import track_with_progress
     from covey.core import api
@@ -144,6 +144,8 @@ def _prepare_to_resume(
             raise CoveyError(
                 f"Frame {again_from} has not been tracked, so cannot be tracked again."
             )
+        if not any(example.is_animal for example in project.examples):
+            raise CoveyError(f"{project.path} has no example to track by; draw one in the window.")
         project.retrack_from(again_from)
     elif settings != project.settings and project.next_frame == project.frames.stop:
         raise CoveyError(

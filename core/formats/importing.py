@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from covey.core import Progress
+from covey.core import Progress, check_project_name
 from covey.core.boxes import clip_boxes
 from covey.core.errors import CoveyError
 from covey.core.formats import coco, cvat_reader, mot, table
@@ -13,13 +13,14 @@ from covey.core.formats.found import Found, Source
 from covey.core.formats.selection import rescale
 from covey.core.formats.sheet import find_start
 from covey.core.limits import MOST_IMPORT_BYTES
-from covey.core.project import PROJECT_SUFFIX, Project
+from covey.core.project import Project
 from covey.core.project.database import is_vacant
 from covey.core.project.locating import vacant_place
 from covey.core.video import Source as Recording
 from covey.core.video import Video, open_video
 
 INSIDE_FOLDERS = mot.TRUTH_BY_CLASS, mot.TRUTH, coco.ANNOTATIONS, "annotations.xml"
+LEAST_PERCENTAGE = 1.5  # usual scores above this are not on a scale of 0 to 1
 READING_SHARE = 0.8
 MOST_OFF_PICTURE = 0.1  # trackers do coast out of view, but not for this share of their boxes
 FARTHEST_PX = 1e6
@@ -40,8 +41,8 @@ def import_tracks(
     `progress` is told the share done, and cancels by raising. A failure leaves no project.
     """
     report = progress or (lambda _: None)
-    if project and Path(project).suffix.lower() != PROJECT_SUFFIX:
-        raise CoveyError(f"A project's name must end in {PROJECT_SUFFIX}, and {project} does not.")
+    if project:
+        check_project_name(Path(project))
     if project and not is_vacant(Path(project)):
         raise CoveyError(f"{project} already exists; an import needs a new project.")
     path = _tracks_file(Path(file))
@@ -172,8 +173,9 @@ def _put_in_order(source: Source, found: Found) -> None:
         found.rows, found.lines = rows[firsts], None
     confidence = found.rows["confidence"]
     is_given = np.isfinite(confidence) & (confidence >= 0)  # -1 stands for "not given"
-    highest = confidence.max(initial=0, where=is_given)
-    confidence[:] = np.where(is_given, confidence / (max(highest, 100) if highest > 1 else 1), 1)
+    if is_given.any() and np.median(confidence[is_given]) > LEAST_PERCENTAGE:
+        confidence /= confidence.max(initial=100, where=is_given)
+    confidence[:] = np.where(is_given, confidence.clip(0, 1), 1)
 
 
 def _refuse(source: Source, found: Found, wrong: np.ndarray | np.bool_, why: str) -> None:

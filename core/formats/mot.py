@@ -55,6 +55,9 @@ def write_sequence(chosen: Selection, folder: Path, images: bool = False) -> Non
                 classes = chosen.classes[rows["animal"]] + 1 if name == TRUTH_BY_CLASS else 1
                 write_mot_truth(rows, file, classes)
     _write_sequence_facts(chosen, folder / "seqinfo.ini")
+    if not chosen.wanted.all():  # the format cannot tell a frame left out from an empty one
+        with create_text(folder / "frames.txt") as file:
+            file.write(lines("%d\n", np.flatnonzero(chosen.wanted) + 1))
     if images:
         with picture_saver(chosen) as save:
             for frame, _ in chosen.frames(chosen.wanted, before=share):

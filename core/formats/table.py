@@ -65,7 +65,7 @@ def write(chosen: Selection, path: Path) -> None:
         file.write(HEADER)
         for rows in chosen.chunks():
             moments = {
-                frame: f"{frame},{project.times_s[frame]:.4f}" if project.has_clock else f"{frame},"
+                frame: f"{frame},{project.times_s[frame]:.6f}" if project.has_clock else f"{frame},"
                 for frame in np.unique(rows["frame"]).tolist()
             }
             tenths = np.nan_to_num((rows["heading"] * 10).round() % 3600, nan=-1).astype(int)
@@ -121,6 +121,14 @@ def read(source: Source, header: Start) -> Found:
     ]
     if parts:
         found.rows, found.lines = (np.concatenate(pieces) for pieces in zip(*parts, strict=True))
+    rivals = [
+        n for n, word in enumerate(spelt) if word in HEADINGS["id"].split() and n != places["id"]
+    ]
+    if rivals and len(np.unique(found.rows["animal"])) == len(found.rows) > 2:
+        raise source.fault(
+            f"has a different {header.cells[places['id']]} on every row; if that only numbers the "
+            f"rows, delete that column, so that {header.cells[rivals[0]]} is read instead"
+        )
     found.is_square = is_coveys = "xpx" in spelt
     is_known = is_coveys and source.first_frame is None
     found.first_frame = 0 if is_known else source.counts_from(found.rows["frame"])
@@ -146,7 +154,9 @@ def _read_block(
         whole_frames(frames), _codes(block, places, identities), boxes, Origin.IMPORTED
     )
     centroids = numbers("centre_x", "centre_y")
-    rows["centroid"] = np.where(np.isnan(centroids), rows["centroid"], centroids)
+    # One that lies outside its box was left behind when the box was edited.
+    belongs = (np.abs(centroids - rows["centroid"]) <= boxes[:, 2:] / 2).all(1, keepdims=True)
+    rows["centroid"] = np.where(belongs, centroids, rows["centroid"])
     rows["heading"] = numbers("heading")[:, 0] % 360
     rows["confidence"] = numbers("confidence")[:, 0]
 

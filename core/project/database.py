@@ -139,7 +139,6 @@ class Database:
                 # On a read-only or full disk, a project can still be viewed and exported.
                 if error.sqlite_errorname == "SQLITE_BUSY":
                     raise
-            self._connection.execute("PRAGMA synchronous = NORMAL")
 
     def _migrate(self) -> None:
         if not (os.access(self.path, os.W_OK) and takes_files(self.path.parent)):
@@ -161,8 +160,11 @@ class Database:
             return self._connection.execute(sql, values).fetchall()
 
     @contextmanager
-    def transaction(self) -> Iterator[sqlite3.Connection]:
-        """All of the block's writes or none. An inner transaction joins the outer one."""
+    def transaction(self, durable: bool = True) -> Iterator[sqlite3.Connection]:
+        """All of the block's writes or none. An inner transaction joins the outer one.
+
+        What is `durable` outlasts a power cut, at the cost of waiting for the disk.
+        """
         with self.lock, self._explained():
             if self._connection.in_transaction:
                 yield self._connection
@@ -172,6 +174,7 @@ class Database:
                     f"{self.path} has been moved or deleted, so nothing more can be saved; "
                     "put it back, or open it from its new place."
                 )
+            self._connection.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
             with self._birth() if self._is_unborn else self._watched(), self._connection:
                 self._connection.execute("BEGIN IMMEDIATE")
                 if self._is_unborn:

@@ -1,7 +1,9 @@
 """Which project belongs to a video."""
 
+import glob
 import hashlib
 from contextlib import suppress
+from itertools import count
 from pathlib import Path
 
 from platformdirs import user_data_path
@@ -36,10 +38,15 @@ def open_or_create(
     paths = files_of(source)
     if len(paths) == 1 and paths[0].suffix.lower() == PROJECT_SUFFIX:
         return Project.open(paths[0])
-    for place in reversed(_places(paths[0])[:-1] if paths[0].exists() else []):
+    for place in reversed(_projects_named_for(paths[0]) if paths[0].exists() else []):
         if besides and besides.path.resolve() == place:
             continue
-        project = Project.open(place)
+        try:
+            project = Project.open(place)
+        except CoveyError:
+            if _suits_a_neighbour(place, paths[0]):
+                continue
+            raise
         if project.footage.paths == [path.resolve() for path in paths]:
             with suppress(CoveyError):
                 project.footage.open_at(paths).close()
@@ -55,12 +62,28 @@ def create_another(source: Source, progress: Progress | None = None) -> Project:
 
 
 def vacant_place(video: Path) -> Path:
-    return _places(video)[-1]
+    """A name that comes after those of all the video's projects."""
+    first = default_project_path(video)
+    taken = [place for place in _projects_named_for(video) if not _suits_a_neighbour(place, video)]
+    number = _number(taken[-1], first) + 1 if taken else 1
+    places = (first.with_stem(f"{first.stem}-{n}") if n > 1 else first for n in count(number))
+    return next(p for p in places if is_vacant(p) and not _suits_a_neighbour(p, video))
 
 
-def _places(video: Path) -> list[Path]:
-    """The projects of this video's name, and then the next name free."""
-    places = [default_project_path(video)]
-    while not is_vacant(places[-1]):
-        places.append(places[0].with_stem(f"{places[0].stem}-{len(places) + 1}"))
-    return places
+def _projects_named_for(video: Path) -> list[Path]:
+    """Oldest first."""
+    first = default_project_path(video)
+    numbered = first.parent.glob(f"{glob.escape(first.stem)}-*{PROJECT_SUFFIX}")
+    found = sorted((_number(place, first), place) for place in (first, *numbered))
+    return [place for number, place in found if number and not is_vacant(place)]
+
+
+def _suits_a_neighbour(place: Path, video: Path) -> bool:
+    """As `trial-2.covey` does, if there is a `trial-2.mp4` beside `trial.mp4`."""
+    neighbour = video.resolve().with_name(place.stem + video.suffix * video.is_file())
+    return neighbour != video.resolve() and neighbour.exists()
+
+
+def _number(place: Path, first: Path) -> int:
+    ending = place.stem.removeprefix(first.stem)[1:]
+    return 1 if place == first else int(ending) if ending.isdecimal() else 0

@@ -229,7 +229,7 @@ class Project:
         replacing_from: int = END,
     ) -> None:
         """Store the tracker's output up to a frame, with the settings that came into use."""
-        with self.database.transaction() as connection:
+        with self.database.transaction(durable=False) as connection:
             if replacing_from < self.next_frame:
                 self.tracked.drop_from(replacing_from)
             self.tracked.add(rows)

@@ -1,5 +1,6 @@
 """Doubts where a track begins, ends, pauses or jumps."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
@@ -47,6 +48,7 @@ def jump_doubts(now: Situation) -> Iterator[Doubt]:
     odd = lengths > (3 * np.median(lengths) if len(frames) and is_habit else 0)
     odd &= now.presence.holds(animals, frames) & ~now.settled.holds(animals, frames)
     odd &= animals == now.overlay.renaming.shown_as(frames - 1, names)  # or a person mended it
+    odd &= ~np.isin(animals, _alone_in_arenas(now))
     jumps = np.column_stack([frames, animals])[odd]
     jumpers = Cover.of(np.column_stack([jumps[:, 1], jumps[:, 0], jumps[:, 0] + 1]))
     crowded = np.bincount(jumps[:, 0]) > 1
@@ -61,6 +63,14 @@ def jump_doubts(now: Situation) -> Iterator[Doubt]:
             yield Doubt(
                 Kind.JUMP, *now.around(frame - 1, frame + 1), frame, both, chance, stake, other
             )
+
+
+def _alone_in_arenas(now: Situation) -> list[int]:
+    """The animals that have an arena to themselves, and so nobody to be mistaken for."""
+    arenas = now.stage.arenas
+    homes = {(arenas[run], animal) for run, animal in now.spans[:, :2].tolist() if run in arenas}
+    sharing = Counter(arena for arena, _ in homes)
+    return [animal for arena, animal in homes if sharing[arena] == 1]
 
 
 def _jumped_from(now: Situation, jumpers: Cover, frame: int, animal: int) -> int | None:

@@ -50,4 +50,6 @@ def check_capture_fps(fps: float) -> None:
 def retimed(times_s: np.ndarray, fps: float) -> np.ndarray:
     """The times had the camera run at `fps`. Lost frames still take their time."""
     check_capture_fps(fps)
-    return np.concatenate([[0], np.cumsum(_periods(times_s))]) / fps
+    periods, skips = np.ones(len(times_s) - 1), frames_after_skips(times_s) - 1
+    periods[skips] = _periods(times_s)[skips]
+    return np.append(0, periods.cumsum()) / fps

@@ -1,7 +1,11 @@
 import subprocess
 import sys
 
+from typer.testing import CliRunner
+
+from covey.app.cli import commands
 from covey.core.formats import FORMATS
+from covey.core.project import Project
 
 
 def test_import_then_export(film, tmp_path, monkeypatch):
@@ -23,3 +27,12 @@ def test_import_then_export(film, tmp_path, monkeypatch):
     assert (tmp_path / "truth/gt/gt.txt").read_text().startswith("1,4,11.00,21.00,30.00,40.00,1,")
     assert len(list(tmp_path.glob("truth/img1/*.jpg"))) == 120
     assert [line.split()[0] for line in covey("formats").stdout.splitlines()] == list(FORMATS)
+
+
+def test_tracking_again_without_an_example_leaves_imported_tracks_alone(flawed):
+    before = len(flawed.rows())
+    flawed.close()
+    done = CliRunner().invoke(commands, ["track", str(flawed.path), "--again-from", "0"])
+    assert "no example" in str(done.exception)
+    with Project.open(flawed.path) as project:
+        assert len(project.rows()) == before

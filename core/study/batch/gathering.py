@@ -1,6 +1,5 @@
 """Which videos a batch is given, and a project's name for each."""
 
-import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import count
@@ -8,7 +7,7 @@ from pathlib import Path
 
 from natsort import natsorted
 
-from covey.core import PROJECT_SUFFIX
+from covey.core import PROJECT_SUFFIX, VIDEO_SUFFIXES
 from covey.core.errors import CoveyError
 from covey.core.formats.destination import is_export
 from covey.core.project import Project
@@ -18,7 +17,6 @@ from covey.core.video import files_of
 from covey.core.video.folder import IMAGE_SUFFIXES
 from covey.core.video.stack import is_stack
 
-VIDEO_SUFFIX = re.compile(r"(?i)\.(mp4|m4v|mov|avi|mkv|wmv|mts|m2ts|mpe?g|webm|h264|hevc|mjpeg|ts)")
 LONGEST_STEM = 60
 
 
@@ -36,7 +34,9 @@ def _recordings_in(folder: Path) -> list[Path]:
     found = folder.rglob("*") if folder.is_dir() else ()
     files = [f for f in found if not any(p[0] == "." for p in f.relative_to(folder).parts)]
     # One that Covey exported, with boxes painted on it, is no trial.
-    videos = [file for file in files if VIDEO_SUFFIX.fullmatch(file.suffix) and not is_export(file)]
+    videos = [
+        file for file in files if file.suffix.lower() in VIDEO_SUFFIXES and not is_export(file)
+    ]
     images = [file for file in files if file.suffix.lower() in IMAGE_SUFFIXES]
     samples = {image.parent: image for image in images}
     of_stacks = {parent for parent, image in samples.items() if is_stack(image)}

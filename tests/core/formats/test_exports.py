@@ -44,7 +44,7 @@ def test_csv_has_times_origins_and_blanks_for_the_unknown(sheep, exported):
     lines = exported("csv", "out.csv").read_text("utf-8-sig").splitlines()
     assert len(lines) == 1 + len(herd.rows())
     assert lines[1] == (
-        "3,0.1200,1,'=SUM(A1),ewe,16.25,30.50,31.00,20.75,33.25,38.88,271.5,0.525,detected,0,0"
+        "3,0.120000,1,'=SUM(A1),ewe,16.25,30.50,31.00,20.75,33.25,38.88,271.5,0.525,detected,0,0"
     )
     (drawn,) = (row for row in csv.DictReader(lines) if row["id"] == "8")
     assert [drawn[key] for key in ("x_px", "name", "heading_deg", "origin", "verified")] == [

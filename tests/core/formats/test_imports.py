@@ -286,3 +286,18 @@ def test_limits(imported, monkeypatch, module, limit, text):
     monkeypatch.setattr(module, limit, 1)
     with pytest.raises(CoveyError, match="than the"):
         imported(text)
+
+
+def test_an_edited_box_leaves_its_centroid_and_one_high_score_is_no_percentage(film, tmp_path):
+    rows = "0,1,200,200,20,20,20,20,0.9\n1,1,10,10,20,20,22,18,1.02\n2,1,10,10,20,20,20,20,0.8\n"
+    (tmp_path / "t.csv").write_text("frame,id,x,y,w,h,centroid_x,centroid_y,score\n" + rows)
+    with import_tracks(tmp_path / "t.csv", film, tmp_path / "t.covey")[0] as project:
+        assert project.rows()["centroid"][:2].tolist() == [[210, 210], [22, 18]]
+        assert project.rows()["confidence"].tolist() == [0.9, 1, 0.8]
+
+
+def test_row_numbers_are_not_taken_for_identities(film, tmp_path):
+    rows = "".join(f"{n + 1},{n},7,10,10,20,20\n" for n in range(4))
+    (tmp_path / "t.csv").write_text("id,frame,animal,x,y,w,h\n" + rows)
+    with pytest.raises(CoveyError, match="so that animal is read instead"):
+        import_tracks(tmp_path / "t.csv", film, tmp_path / "t.covey")

@@ -6,7 +6,7 @@ import pytest
 
 from covey.core.errors import CoveyError
 from covey.core.project import Project
-from covey.core.project.locating import open_or_create
+from covey.core.project.locating import create_another, open_or_create
 from covey.core.video import open_video
 from covey.core.video.writing import write_video
 
@@ -56,3 +56,13 @@ def test_another_video_of_the_same_name_gets_a_project_of_its_own(film, scene, t
         project.open_video()
     with open_or_create(video) as second:
         assert (second.path.name, len(second.rows())) == ("beetles-2.covey", 0)
+
+
+def test_a_video_finds_its_latest_project_and_not_its_neighbours(film, tmp_path):
+    video, neighbour = (shutil.copy(film, tmp_path / name) for name in ("t.mp4", "t-2.mp4"))
+    with open_or_create(neighbour):
+        for _ in range(2):
+            create_another(video).close()
+        (tmp_path / "t.covey").unlink()
+        with open_or_create(video) as project:
+            assert project.path.name == "t-3.covey"

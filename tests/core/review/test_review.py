@@ -145,3 +145,14 @@ def test_a_swap_mended_by_hand_leaves_the_list_and_one_merely_nudged_does_not(fl
     assert len(of_kind(review, Kind.JUMP)) == 1
     flawed.do(actions.swap(flawed, flaws.SWAPPED_AT, 1, 2))
     assert not of_kind(review, Kind.JUMP)
+
+
+def test_a_jump_is_no_doubt_where_an_animal_has_its_arena_to_itself(film, tmp_path):
+    frames = np.arange(120)
+    boxes = np.column_stack([20 + 60 * (frames >= 50), np.full((120, 3), 20)])
+    with open_video(film) as video, Project.create(tmp_path / "well.covey", video) as project:
+        project.add_imported(make_rows(frames, 1, boxes, Origin.IMPORTED), {})
+        assert len(of_kind(Review(project), Kind.JUMP)) == 1
+        well = api.Region(name="well", points=((0, 0), (150, 100)))
+        api.write_layout(project, api.Layout(regions=(well,)))
+        assert Review(project).doubts() == []

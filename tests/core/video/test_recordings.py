@@ -83,3 +83,7 @@ def test_a_variable_rate_is_not_taken_for_lost_frames():
 def test_an_impossible_rate_is_refused(fps):
     with pytest.raises(CoveyError, match="capture rate must be"):
         retimed(np.arange(3.0), fps)
+
+
+def test_a_coarse_clock_is_not_taken_for_lost_frames():
+    np.testing.assert_allclose(retimed((np.arange(400) / 700).round(3), 700), np.arange(400) / 700)
