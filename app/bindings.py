@@ -115,13 +115,13 @@ class Bindings:
         second = max(round(session.fps), 1)
         return {
             c.follow: lambda: session.follow(not session.follows),
-            c.play: lambda: session.play(not session.is_playing),
-            c.back: partial(session.step, -1),
-            c.forward: partial(session.step, 1),
-            c.leap_back: partial(session.step, -second),
-            c.leap_forward: partial(session.step, second),
-            c.first: partial(session.step, -session.project.frame_count),
-            c.last: partial(session.step, session.project.frame_count),
+            c.play: lambda: session.playhead.play(not session.playhead.is_playing),
+            c.back: partial(session.playhead.step, -1),
+            c.forward: partial(session.playhead.step, 1),
+            c.leap_back: partial(session.playhead.step, -second),
+            c.leap_forward: partial(session.playhead.step, second),
+            c.first: partial(session.playhead.step, -session.project.frame_count),
+            c.last: partial(session.playhead.step, session.project.frame_count),
             c.zoom_in: partial(w.view.zoom, ZOOM_STEP),
             c.zoom_out: partial(w.view.zoom, 1 / ZOOM_STEP),
             c.fit: w.view.fit,
@@ -274,15 +274,15 @@ class Bindings:
             is_study = self._workspace.study.model.is_next(redo=action is c.redo)
             label = CHANGE if is_study else step.label if step else ""
             action.setText(f"&{verb}: {label.replace('&', '&&')}" if label else f"&{verb}")
-        if self._shown_state != (session.state, session.is_playing):
-            self._shown_state = session.state, session.is_playing
+        if self._shown_state != (session.state, session.playhead.is_playing):
+            self._shown_state = session.state, session.playhead.is_playing
             tracking = session.state is State.TRACKING
             word = "Pause" if tracking else "Resume" if session.state is State.PAUSED else "Track"
             c.track.setText({"Pause": "&Pause", "Resume": "Res&ume", "Track": "&Track"}[word])
             c.track.setIconText(word)
             c.track.setToolTip(f"{word} (T)")
             c.track.setIcon(qta.icon(f"mdi6.{'pause' if tracking else 'play'}-circle-outline"))
-            c.play.setIcon(qta.icon("mdi6.pause" if session.is_playing else "mdi6.play"))
+            c.play.setIcon(qta.icon("mdi6.pause" if session.playhead.is_playing else "mdi6.play"))
 
 
 def _call(handler: Callable[[], object], _checked: bool = False) -> None:

@@ -78,19 +78,19 @@ def tour(window: MainWindow, camera: Camera) -> None:
     commands.track.trigger()
     wait(lambda: session.state is State.IDLE and not workspace.reviewer.is_stale)
     for frame in PLAYED_FRAMES:
-        session.seek(frame)
-        wait(lambda: session.frame == session.wanted_frame)
+        session.playhead.seek(frame)
+        wait(lambda: session.frame == session.playhead.frame)
         camera.shoot()
     camera.still("tracked.jpg")
 
     commands.next_doubt.trigger()
     doubt = workspace.reviewer.current
-    assert doubt
-    session.play(False)
+    assert doubt and session.playhead.loop
+    session.playhead.play(False)
     pause(1000)
-    for frame in sorted({*session.loop[::6], doubt.frame}):
-        session.seek(frame)
-        wait(lambda: session.frame == session.wanted_frame)
+    for frame in sorted({*session.playhead.loop[::6], doubt.frame}):
+        session.playhead.seek(frame)
+        wait(lambda: session.frame == session.playhead.frame)
         camera.shoot(2 * SHOT_MS)
         if frame == doubt.frame:
             camera.still("review.jpg")

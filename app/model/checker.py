@@ -34,7 +34,7 @@ class Checker(QObject):
     def answer(self, is_right: bool) -> None:
         sample = self.current
         # A key pressed twice must not pass a sample that has yet to appear.
-        if sample and self._session.frame in self._session.loop:
+        if sample and self._session.frame in range(sample.start, sample.stop):
             self.check.answer(sample, is_right)
             self.ask()
 

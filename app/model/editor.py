@@ -46,8 +46,8 @@ class Editor:
         if action and action.retrack:
             self._session.end_pause()
         if action and action.frame != self._session.frame:
-            self._session.play(False)
-            self._session.seek(action.frame)
+            self._session.playhead.play(False)
+            self._session.playhead.seek(action.frame)
 
     def _changing(self, change: Callable[[], Action | None], verb: str) -> Action | None:
         session, examples = self._session, self._project.examples

@@ -88,7 +88,7 @@ class Reviewer(QObject):
             self.follow()
         elif self._can_answer():
             chosen = tuple(session.selected_animals[::-1])
-            frame = None if session.is_playing else session.frame
+            frame = None if session.playhead.is_playing else session.frame
             self._is_answering = True
             self._jobs.run(
                 partial(self._review.answer, doubt, answer, chosen, frame),

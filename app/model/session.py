@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
-from covey.app.model.frame_reader import FrameReader
 from covey.app.model.overlays import Overlays
+from covey.app.model.playhead import Playhead
 from covey.app.model.worker import State, Worker
 from covey.core.boxes import Box
 from covey.core.errors import CoveyError
@@ -64,7 +64,8 @@ class Session(QObject):
         super().__init__()
         video = project.open_video()
         self.project, self.fps = project, video.pace_fps
-        self.frame = self.wanted_frame = 0
+        self.frame = 0
+        """The one on show, which trails the playhead's while that is read."""
         self.picture = np.zeros((*project.size_wh[::-1], 3), np.uint8)
         self.has_picture = False
         self.rows = self.trails = project.rows(0, 0)
@@ -79,8 +80,6 @@ class Session(QObject):
         self.chosen_frames: range | None = None
         self.doubts: list[Doubt] = []
         self.moment: Moment | None = None
-        self.loop = range(project.frame_count)
-        """The frames that play. Those of a moment play over and over."""
         self.pursued: list[tuple[int, Box]] = []
         """The boxes that are still being followed, each with its frame."""
         self.names = project.names
@@ -89,19 +88,21 @@ class Session(QObject):
         self.overlays = Overlays()
         self.state, self.follows = State.IDLE, False
 
-        self._reader, self.worker = FrameReader(video), Worker(project, get_network)
-        self._reader.delivered.connect(self._show_read_frame)
-        self._reader.failed.connect(self._reading_failed)
+        self.playhead, self.worker = Playhead(video), Worker(project, get_network)
+        self.playhead.sought.connect(self._follow_playhead)
+        self.playhead.arrived.connect(self._show_read_frame)
+        self.playhead.started_or_stopped.connect(self._ask_for_preview)
+        self.playhead.started_or_stopped.connect(self.state_changed)
+        self.playhead.failed.connect(self.noticed)
         self.worker.state_changed.connect(self._set_state)
         self.worker.previewed.connect(self._show_preview)
         self.worker.preview_failed.connect(self._preview_failed)
         self.worker.failed.connect(self.failed)
         self.worker.examined.connect(self.noticed)
-        self._player = self._timer(round(1000 / min(self.fps, 60)), self._advance)
         self._live = self._timer(LIVE_REFRESH_MS, self._show_live_frame)
         self._lanes = self._timer(TRACKS_REFRESH_MS, self._read_tracks)
         self.is_closed = False
-        self.seek(project.database.fact("frame_on_show") or project.frames.start)
+        self.playhead.seek(project.database.fact("frame_on_show") or project.frames.start)
 
     def _timer(self, interval_ms: int, tick: Callable[[], None]) -> QTimer:
         timer = QTimer(self, interval=interval_ms, timerType=Qt.TimerType.PreciseTimer)
@@ -110,21 +111,17 @@ class Session(QObject):
 
     def close(self) -> None:
         self.is_closed = True
-        for timer in (self._player, self._live, self._lanes):
+        for timer in (self._live, self._lanes):
             timer.stop()
         self.blockSignals(True)
         self.worker.close()
-        self._reader.close()
+        self.playhead.close()
         blank = self.project.is_blank
         with suppress(CoveyError):  # the project may be read-only
             self.project.database.set_fact("frame_on_show", self.frame)
         self.project.close()
         if blank:
             self.project.path.unlink(missing_ok=True)
-
-    @property
-    def is_playing(self) -> bool:
-        return self._player.isActive()
 
     @property
     def is_busy(self) -> bool:
@@ -162,52 +159,29 @@ class Session(QObject):
             return Box(*boxes[0]) if boxes else None
         return pick.box if isinstance(pick, Example) else pick
 
-    def seek(self, frame: int) -> None:
-        self.follows = False
-        self.wanted_frame = int(np.clip(frame, 0, self.project.frame_count - 1))
-        self._reader.request(self.wanted_frame)
-        if self.wanted_frame not in self.loop:
-            self.end_moment()
-
-    def step(self, frames: int) -> None:
-        self.play(False)
-        self.seek(self.wanted_frame + frames)
-
-    def play(self, playing: bool) -> None:
-        if playing == self.is_playing:
-            return
-        if playing:
-            self.seek(self.loop[0] if self.wanted_frame == self.loop[-1] else self.wanted_frame)
-            self._player.start()
-        else:
-            self._player.stop()
-            self._ask_for_preview()
-        self.state_changed.emit()
-
     def follow(self, follows: bool = True) -> None:
         """Show each frame as it is tracked, or hold the one on show."""
-        self._player.stop()
+        self.playhead.play(False)
         self.follows = follows and self.state is State.TRACKING
         self.state_changed.emit()
 
     def hold_still(self) -> None:
-        self.play(False)
         self.follow(False)
 
     def show_moment(self, moment: Moment) -> None:
         """Go there, and loop it if it is more than a frame."""
-        self.hold_still()
+        self.follow(False)
         length = moment.stop - moment.start
         is_padded = isinstance(moment.about, Doubt)  # a sample is judged on just its own frames
         extra = is_padded * max(round(SHORTEST_LOOP_S * self.fps) - length, 0) // 2
-        self.loop = range(
+        self.playhead.loop = loop = range(
             max(moment.start - extra, 0), min(moment.stop + extra, self.project.frame_count)
         )
         self.moment = moment
         self.choose_frames(None)
         self.moment_changed.emit()
-        self.seek(self.loop[0])
-        self.play(len(self.loop) > 1)
+        self.playhead.seek(loop[0])
+        self.playhead.play(len(loop) > 1)
 
     def reword_moment(self, about: Doubt | None) -> None:
         """Stay where we are, with the question as it now stands."""
@@ -217,8 +191,8 @@ class Session(QObject):
 
     def end_moment(self) -> None:
         if self.moment:
-            self.moment, self.loop = None, range(self.project.frame_count)
-            self.play(False)
+            self.moment = self.playhead.loop = None
+            self.playhead.play(False)
             self.moment_changed.emit()
             self.view_changed.emit()
 
@@ -316,15 +290,10 @@ class Session(QObject):
         self._ask_for_preview()
         self.state_changed.emit()
 
-    def _advance(self) -> None:
-        if self.frame != self.wanted_frame:
-            return
-        if self.frame < self.loop[-1]:
-            self.seek(min(self.frame + max(round(self.fps / 60), 1), self.loop[-1]))
-        elif self.moment:
-            self.seek(self.loop[0])
-        else:
-            self.play(False)
+    def _follow_playhead(self) -> None:
+        self.follows = False
+        if self.playhead.loop and self.playhead.frame not in self.playhead.loop:
+            self.end_moment()
 
     def _show_read_frame(self, frame: int, picture: np.ndarray) -> None:
         if not (self.is_closed or self.follows):
@@ -334,7 +303,7 @@ class Session(QObject):
     def _show_live_frame(self) -> None:
         result = self.worker.latest
         if self.follows and result and result is not self.insight:
-            self.wanted_frame = result.frame
+            self.playhead.frame = result.frame
             self._show(result.frame, result.picture, result)
 
     def _show(self, frame: int, picture: np.ndarray, insight: FrameResult | None) -> None:
@@ -369,7 +338,7 @@ class Session(QObject):
         self.tracks_changed.emit()
 
     def _ask_for_preview(self) -> None:
-        if self.is_busy or self.is_playing:
+        if self.is_busy or self.playhead.is_playing:
             return
         shows_evidence = self.overlays.scores or self.overlays.need_trackers
         wanted = self.trying_out or shows_evidence or not self.frame_is_tracked
@@ -388,10 +357,4 @@ class Session(QObject):
     def _preview_failed(self, message: str) -> None:
         self.insight, self.awaits_preview = None, False
         self.view_changed.emit()
-        self.noticed.emit(message)
-
-    def _reading_failed(self, message: str) -> None:
-        self._player.stop()
-        self.wanted_frame = self.frame
-        self.state_changed.emit()
         self.noticed.emit(message)

@@ -111,9 +111,9 @@ class AnimalsPanel(QWidget):
 
     def _go_to_start(self, item: QListWidgetItem) -> None:
         spans = self._session.spans
-        self._session.seek(spans[spans[:, 1] == item.data(ANIMAL), 2].min())
+        self._session.playhead.seek(spans[spans[:, 1] == item.data(ANIMAL), 2].min())
 
     def _go_to_example(self, item: QListWidgetItem) -> None:
         example = self._examples[self.examples.row(item)]
         self._session.select([example])
-        self._session.seek(example.frame)
+        self._session.playhead.seek(example.frame)

@@ -38,5 +38,5 @@ class FaultNote(QFrame):
 
     def _go_to_next(self) -> None:
         frames = sorted([start for start, _ in self._faults.damaged] + self._faults.after_skips)
-        self._session.play(False)
-        self._session.seek(next((n for n in frames if n > self._session.frame), frames[0]))
+        self._session.playhead.play(False)
+        self._session.playhead.seek(next((n for n in frames if n > self._session.frame), frames[0]))

@@ -17,7 +17,7 @@ class Transport(QToolBar):
         self.frame.setKeyboardTracking(False)
         self.frame.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.frame.setAccessibleName("Frame")
-        self.frame.valueChanged.connect(session.seek)
+        self.frame.valueChanged.connect(session.playhead.seek)
         self._time = QLabel()
         self._time.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
         self.addActions(

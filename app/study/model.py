@@ -86,7 +86,7 @@ class StudyModel(QObject):
         self.changed.emit()
 
     def take_pen(self, pen: Pen | None) -> None:
-        self.session.play(False)
+        self.session.playhead.play(False)
         self.pen = pen
         self.changed.emit()
 

@@ -159,14 +159,16 @@ class PlotsDock(QDockWidget):
 
     def _seek_time(self, time: float) -> None:
         if summary := self._summary:
-            self._session.play(False)
-            self._session.seek(np.abs(summary.paths.times_s * summary.units.per_s - time).argmin())
+            self._session.playhead.play(False)
+            self._session.playhead.seek(
+                np.abs(summary.paths.times_s * summary.units.per_s - time).argmin()
+            )
 
     def _seek_place(self, x: float, y: float) -> None:
         if self.charts and (trails := list(self.charts.trails.values())):
             apart = np.concatenate([np.linalg.norm(t.xy - (x, y), axis=1) for t in trails])
-            self._session.play(False)
-            self._session.seek(np.concatenate([t.frames for t in trails])[apart.argmin()])
+            self._session.playhead.play(False)
+            self._session.playhead.seek(np.concatenate([t.frames for t in trails])[apart.argmin()])
 
     def _ask_where(self, figure: pg.PlotWidget, _checked: bool = False) -> None:
         if figure is not self.speed:

@@ -90,8 +90,8 @@ class Timeline(QWidget):
         self._pressed, self._last_x = event.position(), event.position().x()
         self._pressed_animal = self.lanes.animal_at(self._pressed.y())
         if event.button() == Qt.MouseButton.LeftButton:
-            self._session.play(False)
-            self._session.seek(self._frame_at(self._last_x))
+            self._session.playhead.play(False)
+            self._session.playhead.seek(self._frame_at(self._last_x))
             self.update()
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
@@ -99,7 +99,7 @@ class Timeline(QWidget):
         if not event.buttons() & Qt.MouseButton.LeftButton:
             self._pan(x - self._last_x)
         else:
-            session.seek(self._frame_at(x))
+            session.playhead.seek(self._frame_at(x))
             chooses = self._pressed.y() > RULER_PX or _is_shifted(event)
             if chooses and abs(x - self._pressed.x()) >= SMALLEST_DRAG_PX:
                 first, last = sorted(map(self._frame_at, (self._pressed.x(), x)))
@@ -122,7 +122,7 @@ class Timeline(QWidget):
             self._drawn_for, self._picture = session.selected_animals, self._drawn()
         with QPainter(self) as painter:
             painter.drawPixmap(0, 0, self._picture)
-            if frames := session.chosen_frames or (session.moment and session.loop):
+            if frames := session.chosen_frames or session.playhead.loop:
                 left, right = self.axis.x_at(frames.start), self.axis.x_at(frames.stop)
                 tint = QColor(
                     (palette.highlight() if session.chosen_frames else palette.text()).color()
@@ -131,7 +131,7 @@ class Timeline(QWidget):
                 tint.setAlpha(70 if session.chosen_frames else 35)
                 painter.setBrush(tint)
                 painter.drawRect(QRectF(left, 0, right - left, self.height() - 1))
-            x = self.axis.x_at(session.wanted_frame + 0.5)
+            x = self.axis.x_at(session.playhead.frame + 0.5)
             painter.setPen(QPen(palette.text().color(), 2))
             painter.drawLine(QLineF(x, 0, x, self.height()))
 

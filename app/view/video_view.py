@@ -120,7 +120,7 @@ class VideoView(pg.GraphicsView):
         box = session.box_of(session.selection[0]) if alone else None
         if box and moved_on and session.overlays.centred and not self._fitted:
             self._centre_on(box)
-        editable = self.tool is Tool.SELECT and not (session.follows or session.is_playing)
+        editable = self.tool is Tool.SELECT and not (session.follows or session.playhead.is_playing)
         if not self._handles.isMoving:
             self._handles.show_on(box if editable else None)
         self._annotations.update()

@@ -46,7 +46,7 @@ def test_the_review_mends_every_fault_by_keys_alone(user, scene):
     assert "4 moments may be wrong" in user.workspace.banner.text()
     whole = view.canvas.viewRect().width()
     user.press("N")
-    assert user.session.is_playing
+    assert user.session.playhead.is_playing
     user.wait(lambda: not user.workspace.review.portraits.cells[2][1].pixmap().isNull())
     keys = {Kind.JUMP: "S", Kind.FALSE_TRACK: "X", Kind.GAP: "G", Kind.DEATH: "G"}
     widths = []
@@ -69,7 +69,7 @@ def test_a_moment_loops_and_skipping_goes_round_the_list(user):
     session.view_changed.connect(lambda: shown.append(session.frame))
     user.press("N")
     user.wait(lambda: (np.diff(shown[3:]) < 0).any())
-    assert set(shown[3:]) <= set(session.loop)
+    assert set(shown[3:]) <= set(session.playhead.loop)
     asked = [reviewer.current]
     for _ in range(4):
         user.press("N")
@@ -81,7 +81,7 @@ def test_a_moment_loops_and_skipping_goes_round_the_list(user):
     user.press("Y")
     user.wait(lambda: len(reviewer.doubts) == 3)
     user.press("Esc")
-    assert not (session.moment or session.is_playing)
+    assert not (session.moment or session.playhead.is_playing)
 
 
 def test_edits_fall_on_the_frames_chosen_on_the_timeline(user):
@@ -165,7 +165,7 @@ def test_the_spot_check_counts_answers(user):
     checker = user.workspace.checker
     user.press("Ctrl+K")
     for key in "YXY":
-        user.wait(lambda: user.session.frame in user.session.loop)
+        user.wait(lambda: user.session.frame in user.session.playhead.loop)
         user.press(key)
     assert list(checker.check.rates().values()) == [Rate(0, 1), Rate(1, 1), Rate(0, 1)]
     assert "1 of 1" in user.workspace.spot_check.rates.text()

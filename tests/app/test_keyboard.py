@@ -39,7 +39,7 @@ def test_the_first_example_is_drawn_and_an_outline_refused_without_a_mouse(user,
 
     for key in ("Return", "Return", "Shift+Left", "Shift+Up", "Esc", "Right"):
         user.press(key)
-    assert (len(session.project.examples), session.wanted_frame) == (2, 1)
+    assert (len(session.project.examples), session.playhead.frame) == (2, 1)
 
 
 def test_no_key_has_two_meanings(ready):
@@ -60,7 +60,7 @@ def test_panels_get_their_keys_and_give_them_back(user, video):
     assert workspace.tabs.currentWidget() is workspace.parameters
     for key in ("Tab", "Tab", "Space"):
         user.press(key)
-    assert (user.session.overlays.scores, user.session.is_playing) == (True, False)
+    assert (user.session.overlays.scores, user.session.playhead.is_playing) == (True, False)
     user.press("Esc")
     assert workspace.view.hasFocus()
 
@@ -70,7 +70,7 @@ def test_panels_get_their_keys_and_give_them_back(user, video):
     assert workspace.view.hasFocus()
     user.press("Ctrl+G")
     QTest.keyClicks(QApplication.focusWidget(), "17\r")
-    assert (user.session.wanted_frame, workspace.view.hasFocus()) == (17, True)
+    assert (user.session.playhead.frame, workspace.view.hasFocus()) == (17, True)
 
 
 def test_a_number_that_is_typed_counts_when_track_is_clicked(ready):
@@ -115,7 +115,7 @@ def test_a_complaint_goes_once_it_is_mended(ready):
 def test_spot_check_answers_are_not_forgotten_by_one_slip_and_the_panel_is_remembered(ready, video):
     ready.track_to_the_end()
     ready.press("Ctrl+K")
-    ready.wait(lambda: ready.session.frame in ready.session.loop)
+    ready.wait(lambda: ready.session.frame in ready.session.playhead.loop)
     ready.press("Y")
     for answer, left in (("Cancel", 1), ("Start again", 0)):
         ready.window.commands.check_again.trigger()
@@ -132,5 +132,5 @@ def test_the_display_dialog_keeps_its_own_keys(user, video):
     user.wait(user.workspace.display.sliders["brightness"].hasFocus)
     user.press("Right")
     user.press("Esc")
-    assert (user.session.overlays.brightness, user.session.wanted_frame) == (0.02, 0)
+    assert (user.session.overlays.brightness, user.session.playhead.frame) == (0.02, 0)
     assert not user.workspace.display.isVisible()

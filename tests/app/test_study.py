@@ -96,7 +96,7 @@ def test_a_plate_is_laid_out_by_keyboard(user, video):
     (plate,) = regions(user)
     assert (plate.grid.rows, plate.grid.columns, plate.animals) == (2, 3, 1)
     assert handles(plate)[[0, 2]] == pytest.approx(np.array([(111, 100), (291, 200)]), abs=0.01)
-    assert (user.session.frame, user.session.is_playing) == (0, False)
+    assert (user.session.frame, user.session.playhead.is_playing) == (0, False)
     take_pen(user, "ignore", "Rectangle")
     user.press("Space")
     user.press("Esc")

@@ -16,7 +16,7 @@ def test_several_files_are_joined_once_the_order_is_confirmed(user, tmp_path):
     user.choose_file(f'"{tmp_path}/part10.mp4" "{tmp_path}/part2.mp4"', then_activate=False)
     user.dialog(QListWidget).parent().accept()
     user.wait(lambda: user.workspace)
-    user.session.seek(47)
+    user.session.playhead.seek(47)
     user.wait(lambda: number_on(user.session.picture) == 47)
 
 
@@ -55,7 +55,7 @@ def test_a_damaged_frame_is_told_and_can_be_gone_to(user, tmp_path):
     user.window.open(folder)
     note = user.workspace.faults
     assert not note.isVisible()
-    user.session.play(True)
+    user.session.playhead.play(True)
     user.wait(lambda: user.session.frame == 11)
     assert note.isVisible() and "1 damaged frame (9)" in note.label.text()
     note.button.click()

@@ -193,7 +193,7 @@ def test_drop_play_step_zoom_and_pan(user, video):
     user.press("Space")
     user.wait(lambda: session.frame > 3)
     user.press("Space")
-    assert not session.is_playing
+    assert not session.playhead.is_playing
 
     whole = canvas.viewRect()
     user.press("=")

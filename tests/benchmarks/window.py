@@ -21,6 +21,7 @@ import numpy as np
 from PySide6.QtCore import QEventLoop, QSettings, Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
+from covey.app.garbage import GarbageCollector
 from covey.app.launch import THREAD_TURN_S
 from covey.app.main_window import MainWindow
 from covey.app.model.worker import State
@@ -59,6 +60,7 @@ def show(what, times):
 def launch(scratch):
     sys.setswitchinterval(THREAD_TURN_S)
     window = MainWindow(QSettings(str(Path(scratch, "window.ini")), QSettings.Format.IniFormat))
+    GarbageCollector(window)
     window.resize(1366, 740)
     window.show()
     window.waiter.await_engine()
@@ -66,7 +68,7 @@ def launch(scratch):
 
 
 def go(session, frame):
-    return milliseconds(lambda: session.seek(frame), lambda: session.frame == frame)
+    return milliseconds(lambda: session.playhead.seek(frame), lambda: session.frame == frame)
 
 
 def time_moving(workspace, random):
@@ -132,7 +134,9 @@ def time_answers(window):
             times.append(
                 milliseconds(
                     command.trigger,
-                    lambda was=asked: reviewer.current is not was and session.frame in session.loop,
+                    lambda was=asked: (
+                        reviewer.current is not was and session.frame in session.playhead.loop
+                    ),
                 )
             )
         show(f"{name}, to the next", times)
