@@ -161,12 +161,15 @@ def presets(args):
 def crowd(args):
     run = covey(crowd_clip(100))
     print(f"100 animals at 1080p: {CROWD_FRAMES[100] / run.seconds:.1f} fps, {run.peak_mb:.0f} MB")
+    paces = {}
     for animals in CROWD_FRAMES:
         found = inside("pace", crowd_clip(animals), min(CROWD_FRAMES.values()))
         print(
             f"{animals:3} animals, once taught: {found['ms']:.1f} ms a frame,",
             f"{found['ms'] / animals:.3f} an animal, IDF1 {found['idf1']:.1f}",
         )
+        paces[animals] = found["ms"]
+    print(f"Fifty times the animals: {paces[500] / paces[10]:.1f}× the time a frame")
 
 
 def length(args):
