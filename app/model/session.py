@@ -1,5 +1,6 @@
 """One open project: the frame on show, the selection, and the state of tracking."""
 
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -14,7 +15,7 @@ from covey.app.model.playhead import Playhead
 from covey.app.model.worker import State, Worker
 from covey.core.boxes import Box
 from covey.core.errors import CoveyError
-from covey.core.project import Example, Project
+from covey.core.project import ROW, Example, Project
 from covey.core.project.edits import Naming
 from covey.core.review import Doubt
 from covey.core.review.passed_over import why_passed_over
@@ -22,7 +23,8 @@ from covey.core.review.spot_check import Sample
 from covey.core.settings import Settings
 from covey.core.tracking.results import FrameResult
 
-LIVE_REFRESH_MS = 50
+LIVE_REFRESH_MS = 60, 160
+LIVE_SHARE = 0.08  # of the time, which showing live frames may take from tracking
 TRACKS_REFRESH_MS = 500
 MOST_TRAIL_FRAMES = 600
 SHORTEST_LOOP_S = 2.0
@@ -99,7 +101,8 @@ class Session(QObject):
         self.worker.preview_failed.connect(self._preview_failed)
         self.worker.failed.connect(self.failed)
         self.worker.examined.connect(self.noticed)
-        self._live = self._timer(LIVE_REFRESH_MS, self._show_live_frame)
+        self._live = self._timer(LIVE_REFRESH_MS[0], self._keep_up)
+        self._busy_s = time.thread_time()
         self._lanes = self._timer(TRACKS_REFRESH_MS, self._read_tracks)
         self.is_closed = False
         self.playhead.seek(project.database.fact("frame_on_show") or project.frames.start)
@@ -300,6 +303,12 @@ class Session(QObject):
             self._show(frame, picture, None)
             self._ask_for_preview()
 
+    def _keep_up(self) -> None:
+        spent_ms = 1000 * (time.thread_time() - self._busy_s)
+        self._busy_s = time.thread_time()
+        self._live.setInterval(int(np.clip(spent_ms / LIVE_SHARE, *LIVE_REFRESH_MS)))
+        self._show_live_frame()
+
     def _show_live_frame(self) -> None:
         result = self.worker.latest
         if self.follows and result and result is not self.insight:
@@ -324,9 +333,8 @@ class Session(QObject):
         with self.project.database.lock:
             rows, stored_until = self.project.rows(first, self.frame + 1), self.project.next_frame
         if self.state is State.TRACKING and self.frame >= stored_until:
-            recent = np.concatenate([rows[:0], *self.worker.recent_rows()])
-            unstored = (recent["frame"] >= stored_until) & (recent["frame"] <= self.frame)
-            rows = np.concatenate([rows[rows["frame"] < stored_until], recent[unstored]])
+            unstored = self.worker.recent_rows(range(max(stored_until, first), self.frame + 1))
+            rows = np.concatenate([rows[rows["frame"] < stored_until], *unstored], dtype=ROW)
         self.trails, self.rows = rows, rows[rows["frame"] == self.frame]
         rows["centroid"] = self.project.camera.as_seen_on(
             self.frame, rows["frame"], rows["centroid"]

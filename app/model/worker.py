@@ -47,7 +47,7 @@ class Worker(QObject):
         self._halt_as = State.PAUSED
         self._closing = False
         self._previews_asked = 0
-        self._recent: deque[tuple[float, np.ndarray]] = deque(maxlen=RECENT_FRAMES)
+        self._recent: deque[tuple[float, int, np.ndarray]] = deque(maxlen=RECENT_FRAMES)
         self.latest: FrameResult | None = None
         self.explains = False
 
@@ -82,9 +82,9 @@ class Worker(QObject):
         if self._engine:
             self._engine.close()
 
-    def recent_rows(self) -> list[np.ndarray]:
-        """The last frames' rows, some of which the project does not have yet."""
-        return [rows for _, rows in self._recent.copy()]
+    def recent_rows(self, frames: range) -> list[np.ndarray]:
+        """Those of the last frames tracked, which the project may not have yet."""
+        return [rows for _, frame, rows in self._recent.copy() if frame in frames]
 
     def frames_per_second(self) -> float | None:
         recent = self._recent.copy()
@@ -130,7 +130,7 @@ class Worker(QObject):
         with closing(engine.run()) as results:
             for result in results:
                 self.latest, engine.explains = result, self.explains
-                self._recent.append((time.monotonic(), result.rows))
+                self._recent.append((time.monotonic(), result.frame, result.rows))
                 if self._halt.is_set():
                     break
         unfinished = self._project.next_frame < self._project.frames.stop

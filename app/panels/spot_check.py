@@ -1,6 +1,7 @@
 """The spot check's question, and the error rates so far."""
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QLabel, QVBoxLayout, QWidget
 
 from covey.app.commands import Commands
@@ -42,7 +43,12 @@ class SpotCheckPanel(QWidget):
         self.portraits.present(self._session.moment if is_link else None)
         self._show_rates()
 
+    def showEvent(self, event: QShowEvent) -> None:
+        self._show_rates()
+
     def _show_rates(self) -> None:
+        if not self.isVisible():
+            return
         check = self._checker.check
         lines = [f"<b>{fault}</b><br>{rate}" for fault, rate in check.rates().items()]
         if any(rate.asked for rate in check.rates().values()):
