@@ -23,7 +23,7 @@ from covey.core.project import Example
 from covey.core.settings import Settings
 
 # The log of a drawn side over the network's. People leave a little more room round an animal.
-USUAL_LOOSENESS = 0.08
+USUAL_LOOSENESS = 0.04
 LOOSENESS_RANGE = (-0.1, 0.15)
 OFFERED_IOU = 0.5
 CLOSE_VIEWS_BODIES = (7, 4)
