@@ -5,20 +5,21 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from covey.core.batch.running import track_like
 from covey.core.boxes import Box
+from covey.core.engine.engine import Engine
 from covey.core.errors import CoveyError
 from covey.core.evaluation import Scores
 from covey.core.evaluation import evaluate_project as evaluate
-from covey.core.formats import export, import_tracks
+from covey.core.formats.exporting import export
+from covey.core.formats.importing import import_tracks
 from covey.core.project import Project, actions
 from covey.core.project.locating import default_project_path
+from covey.core.regions.layout import Layout, Scale, read_layout, write_layout
+from covey.core.regions.shapes import Grid, Region
 from covey.core.review import Review
 from covey.core.settings import Settings
-from covey.core.study.batch.running import track_like
-from covey.core.study.layout import Layout, Scale, read_layout, write_layout
-from covey.core.study.regions import Grid, Region
 from covey.core.study.summary import measure
-from covey.core.tracking.engine import Engine
 from covey.core.video import Source, open_video
 
 __all__ = [

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from covey.core.identity.clues import Clues, Encounter, Look
 from covey.core.project import Origin
+from covey.core.project.clues import Clues, Encounter, Look
 from covey.core.project.rows import make_rows
 
 LOOK_FRAMES = 20

@@ -45,7 +45,7 @@ def export(
 @commands.command()
 def formats() -> None:
     """List the formats that export writes."""
-    from covey.core.formats import FORMATS
+    from covey.core.formats.exporting import FORMATS
 
     for name, kind in FORMATS.items():
         typer.echo(f"{name:11}{kind.suffix or 'folder':8}{kind.title}. {kind.purpose}.")
@@ -72,7 +72,7 @@ def import_(
     ] = None,
 ) -> None:
     """Make a project from another tool's tracks, to correct them."""
-    from covey.core.formats import import_tracks
+    from covey.core.formats.importing import import_tracks
 
     with _progress_bar() as progress:
         made, notes = import_tracks(

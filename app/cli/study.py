@@ -10,7 +10,7 @@ from typer import Argument, Option
 from covey.app.cli.arguments import INTERRUPTED
 
 if TYPE_CHECKING:
-    from covey.core.study.batch.running import Batch
+    from covey.core.batch.running import Batch
 
 commands = typer.Typer()
 
@@ -45,9 +45,9 @@ def batch(
     """Track many videos like one project, and write one table. Run it again to resume."""
     from dataclasses import replace
 
+    from covey.core.batch.running import Batch
+    from covey.core.batch.template import Template
     from covey.core.project import Project
-    from covey.core.study.batch.running import Batch
-    from covey.core.study.batch.template import Template
 
     with Project.open(like) as setup:
         template = Template.of(setup)

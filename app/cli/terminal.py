@@ -7,9 +7,9 @@ import typer
 from tqdm import tqdm
 
 from covey.app.cli.arguments import INTERRUPTED
+from covey.core.engine.engine import Engine
 from covey.core.network import weights
 from covey.core.project import Project
-from covey.core.tracking.engine import Engine
 
 
 def track_with_progress(project: Project, weights_folder: Path | None, is_new: bool) -> None:

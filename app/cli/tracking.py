@@ -86,7 +86,7 @@ def track(
 
     from covey.app.cli.terminal import track_with_progress
     from covey.core import api
-    from covey.core.formats import check_destination
+    from covey.core.formats.destination import check_destination
     from covey.core.video.chapters import as_meant
 
     if mot:

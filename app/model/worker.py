@@ -13,8 +13,8 @@ from PySide6.QtCore import QObject, Signal
 
 from covey.app.errors import explain
 from covey.core.detection.candidates import Candidates
+from covey.core.engine.engine import Engine
 from covey.core.project import Project
-from covey.core.tracking.engine import Engine
 from covey.core.tracking.results import FrameResult
 
 RECENT_FRAMES = 200  # more than the project can be behind, and enough to measure speed

@@ -20,9 +20,9 @@ from PySide6.QtWidgets import (
 
 from covey.app.study.layer import UNIT_SIGNS
 from covey.app.study.model import StudyModel
-from covey.core.study import shaping
-from covey.core.study.layout import Unit
-from covey.core.study.regions import MOST_COLUMNS, MOST_ROWS, Grid
+from covey.core.regions import shaping
+from covey.core.regions.layout import Unit
+from covey.core.regions.shapes import MOST_COLUMNS, MOST_ROWS, Grid
 
 
 def row(*widgets: QWidget, stretch: bool = False) -> QHBoxLayout:

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QWidget
 from covey.app.study.model import StudyModel
 from covey.app.study.sketching import Sketcher
 from covey.app.view.crosshair import ARROWS, step_of
-from covey.core.study import shaping
+from covey.core.regions import shaping
 
 Key, Held, Standard = Qt.Key, Qt.KeyboardModifier, QKeySequence.StandardKey
 Handler = Callable[[], object]

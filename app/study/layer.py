@@ -9,8 +9,8 @@ from PySide6.QtGui import QColor, QPainter, QPainterPath, QPolygonF
 
 from covey.app.study.model import StudyModel
 from covey.app.view.colours import HALO
-from covey.core.study import shaping
-from covey.core.study.regions import Region
+from covey.core.regions import shaping
+from covey.core.regions.shapes import Region
 
 # Each role has its own dashes too, so that colour is not all that tells them apart.
 STYLES = {

@@ -9,9 +9,9 @@ from PySide6.QtCore import QObject, Qt, Signal
 
 from covey.app.model.session import Session
 from covey.core.errors import CoveyError
-from covey.core.study.layout import can_undo_layout, read_layout, undo_layout, write_layout
-from covey.core.study.regions import Region, Role
-from covey.core.study.shaping import Draft
+from covey.core.regions.layout import can_undo_layout, read_layout, undo_layout, write_layout
+from covey.core.regions.shapes import Region, Role
+from covey.core.regions.shaping import Draft
 
 CHANGE = "Change the study"
 STEMS = {"arena": "Arena", "ignore": "Ignored", "zone": "Zone"}

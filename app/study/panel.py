@@ -34,8 +34,8 @@ from covey.app.study.layer import STYLES, UNIT_SIGNS
 from covey.app.study.model import SCALE_PEN, Pen, StudyModel
 from covey.app.study.plots import PlotsDock
 from covey.app.study.sketching import Sketcher
-from covey.core.formats import export
-from covey.core.study.regions import Region, Role
+from covey.core.formats.exporting import export
+from covey.core.regions.shapes import Region, Role
 
 ROLES: dict[Role, tuple[str, str]] = {
     "arena": ("Arena", "Track only inside arenas. An animal never leaves its own."),

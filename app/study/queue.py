@@ -24,9 +24,9 @@ from PySide6.QtWidgets import (
 from covey.app.study.forms import row
 from covey.app.study.runner import REVIEW, BatchRunner, Line
 from covey.core import PROJECT_SUFFIX
+from covey.core.batch import ledger
+from covey.core.batch.gathering import videos_among
 from covey.core.project import Project
-from covey.core.study.batch import ledger
-from covey.core.study.batch.gathering import videos_among
 
 Mode = QFileDialog.FileMode
 ADD = "Add the videos to track, or drop them here."

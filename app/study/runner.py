@@ -9,11 +9,11 @@ from typing import Self
 from PySide6.QtCore import QObject, Qt, Signal
 
 from covey.app.errors import explain
+from covey.core.batch import ledger, tables
+from covey.core.batch.ledger import Entry, Outcome
+from covey.core.batch.running import Batch
+from covey.core.batch.template import Template
 from covey.core.project import Project
-from covey.core.study.batch import ledger, tables
-from covey.core.study.batch.ledger import Entry, Outcome
-from covey.core.study.batch.running import Batch
-from covey.core.study.batch.template import Template
 
 REVIEW = "Click one to review it. After corrections, Start brings the table up to date."
 

@@ -10,9 +10,9 @@ from PySide6.QtCore import QPointF, Qt, Signal
 
 from covey.app.study.layer import RegionLayer, shapes_of
 from covey.app.study.model import Pen, StudyModel
-from covey.core.study import shaping
-from covey.core.study.regions import Region
-from covey.core.study.shaping import Draft
+from covey.core.regions import shaping
+from covey.core.regions.shapes import Region
+from covey.core.regions.shaping import Draft
 
 REACH_PX = 9
 LEFT = Qt.MouseButton.LeftButton

@@ -15,7 +15,7 @@ from PySide6.QtWidgets import (
 from covey.app.transfer.job_dialog import JobDialog, PathField
 from covey.core.formats.exporting import BIN, FORMATS, IMAGES, VERIFIED, export, omissions
 from covey.core.project import Project
-from covey.core.study.layout import read_layout
+from covey.core.regions.layout import read_layout
 
 
 class ExportDialog(JobDialog):

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QComboBox, QFileDialog, QLabel, QWidget
 
 from covey.app.transfer.job_dialog import JobDialog, PathField
 from covey.core import Progress
-from covey.core.formats import import_tracks
+from covey.core.formats.importing import import_tracks
 
 FIRST_FRAMES = {"As the format says": None, "Numbered 0": 0, "Numbered 1": 1}
 

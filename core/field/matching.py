@@ -4,8 +4,8 @@ import numpy as np
 
 from covey.core.boxes import as_boxes, boxes_around, centres_xy, iou
 from covey.core.field.track import FieldTrack
-from covey.core.identity.clues import Encounter
 from covey.core.identity.sparse import unit
+from covey.core.project.clues import Encounter
 
 LEAST_OVERLAP = 0.25
 WEAK_OVERLAP = 0.2  # more, for a detection that is itself doubtful

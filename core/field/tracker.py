@@ -17,8 +17,8 @@ from covey.core.field.matching import close_calls, match_gains
 from covey.core.field.track import FieldTrack
 from covey.core.field.views import View
 from covey.core.foreground.shrinking import shrunk
-from covey.core.identity.clues import CameraMove, Clues
 from covey.core.identity.recogniser import Recogniser
+from covey.core.project.clues import CameraMove, Clues
 from covey.core.settings import Settings
 from covey.core.tracking.assignment import match
 from covey.core.tracking.responses import CENTRE

@@ -4,13 +4,13 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
 
+from covey.core.engine.probe import Probe
 from covey.core.errors import CoveyError
 from covey.core.following.film import Film
 from covey.core.following.paths import ByCorrelation, ByMethod, Path
 from covey.core.following.pursuit import Pursuit
 from covey.core.project import Project
 from covey.core.tracking.body_tracker import BodyMethod
-from covey.core.tracking.probe import Probe
 
 
 class Follower:

@@ -9,7 +9,7 @@ import numpy as np
 from covey.core.boxes import iou
 from covey.core.foreground.body import Body, bodies_of
 from covey.core.foreground.scene import Foreground
-from covey.core.study.fence import NOWHERE, Fence
+from covey.core.regions.fence import NOWHERE, Fence
 
 BOXED_IOU = 0.35
 MOST_LOG_RATIOS = (0.45, 0.25, 0.3)  # of area, length and width to the usual animal's

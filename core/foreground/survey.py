@@ -8,7 +8,7 @@ from covey.core.foreground.evidence import blend_relit
 from covey.core.foreground.lighting import Light
 from covey.core.foreground.shrinking import shrunk
 from covey.core.foreground.steadying import STILL, Steadier
-from covey.core.study.fence import Fence
+from covey.core.regions.fence import Fence
 from covey.core.video import Video
 
 SURVEYED_FRAMES = 21

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
+from covey.core.cells import quoted
 from covey.core.errors import CoveyError
-from covey.core.formats.cells import quoted
 from covey.core.formats.selection import Selection, create_text, lines
 
 

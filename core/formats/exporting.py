@@ -7,9 +7,9 @@ from typing import Any, Self
 
 from covey.core import Progress
 from covey.core.errors import CoveyError
-from covey.core.formats import cells, coco, cvat, dlc, film, mot, slp, table, via, yolo
+from covey.core.formats import coco, cvat, dlc, film, mot, slp, table, via, yolo
 from covey.core.formats.destination import staged
-from covey.core.formats.selection import Selection, create_text
+from covey.core.formats.selection import Selection, create_text, encoding_for
 from covey.core.project import Project
 from covey.core.review.listing import write_review
 from covey.core.review.report import write_report
@@ -45,7 +45,7 @@ class Format:
 
         def write_file(chosen: Selection, path: Path, **given: Any) -> None:
             for_spreadsheets = suffix == ".csv"
-            encoding = cells.encoding_for(chosen.project) if for_spreadsheets else "utf-8"
+            encoding = encoding_for(chosen.project) if for_spreadsheets else "utf-8"
             with create_text(path, encoding) as file:
                 write(chosen.project, file, **given)
 

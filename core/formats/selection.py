@@ -164,3 +164,9 @@ class Selection:
         part = spans[spans[:, 2] < self._tracked_until, 1:]
         part[:, 2] = np.minimum(part[:, 2], self._tracked_until)
         return sorted(part.tolist())
+
+
+def encoding_for(project: Project) -> str:
+    """Excel garbles accents without a byte-order mark, but some scripts trip over one."""
+    is_plain = all((n.name + n.label).isascii() for n in project.names.values())
+    return "utf-8" if is_plain else "utf-8-sig"

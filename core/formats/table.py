@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
+from covey.core import cells
 from covey.core.boxes import boxes_around
-from covey.core.formats import cells
 from covey.core.formats.found import Found, Identities, Source, whole_frames
-from covey.core.formats.selection import Selection, create_text, lines, looked_up
+from covey.core.formats.selection import Selection, create_text, encoding_for, lines, looked_up
 from covey.core.formats.sheet import Block, Start, blocks, find_start
 from covey.core.project import Origin
 from covey.core.project.rows import make_rows
@@ -61,7 +61,7 @@ def write(chosen: Selection, path: Path) -> None:
         for origin in Origin
         for verified, hidden in np.ndindex(2, 2)
     }
-    with create_text(path, cells.encoding_for(project)) as file:
+    with create_text(path, encoding_for(project)) as file:
         file.write(HEADER)
         for rows in chosen.chunks():
             moments = {

@@ -1,30 +1,19 @@
 """How many animals there are, and whether they can leave."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from covey.core.identity.pieces import Stage
+from covey.core.project.clues import Census
+from covey.core.project.cover import depth
 
 HELD_SHARE = 0.05  # a count must last this much of the video to be believed
 FULL_SHARE = 0.7  # an arena that is full for this much of the video is closed
 EDGE_SHARE = 0.2  # and so is one where fewer comings and goings than this are at the edge
 
 
-@dataclass(frozen=True)
-class Census:
-    """The most animals reliably in view at once, and whether those are all that there are."""
-
-    animals: int
-    closed: bool
-
-
 def in_view(spans: np.ndarray, frames: range) -> np.ndarray:
     """The number of boxes on each frame, from rows of ``fragment, animal, start, stop``."""
-    arrivals, departures = (
-        np.bincount(spans[:, n] - frames.start, minlength=len(frames) + 1) for n in (2, 3)
-    )
-    return np.cumsum(arrivals - departures)[: len(frames)]
+    return depth(spans, frames.stop)[frames.start :]
 
 
 def take_census(spans: np.ndarray, ends: dict[int, np.ndarray], stage: Stage) -> Census:

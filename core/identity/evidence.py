@@ -7,14 +7,14 @@ import numpy as np
 
 from covey.core.boxes import centres_xy
 from covey.core.identity.appearance import learn_appearance
-from covey.core.identity.census import Census, take_census
-from covey.core.identity.clues import Encounter
+from covey.core.identity.census import take_census
 from covey.core.identity.pieces import MOST_DOUBT, Links, Pieces, Stage
 from covey.core.identity.search import IdentitySearch
 from covey.core.project import Project
+from covey.core.project.clues import Census, Encounter
 from covey.core.project.cover import Cover, keys_of
 from covey.core.project.overlay import Overlay
-from covey.core.study.fence import fence_of
+from covey.core.regions.fence import fence_of
 
 # Seen from the side, an animal's look changes with its pose and its ground for long spells.
 DRIFT_IN_ARENAS, DRIFT_OUTDOORS = 1.0, 8.0

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from covey.core.identity.clues import Encounter
-from covey.core.study.fence import Fence
+from covey.core.project.clues import Encounter
+from covey.core.regions.fence import Fence
 
 # Costs, in units of log likelihood.
 DOUBT_SCALE, MOST_DOUBT = 0.8, 12.0  # a fit can slip without motion ever showing it

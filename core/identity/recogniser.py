@@ -10,9 +10,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from covey.core.identity.appearance import whitening
-from covey.core.identity.clues import Clues, Encounter, Look, Renaming
 from covey.core.identity.samples import SampleDatabase
 from covey.core.identity.sparse import Verdict, classify, unit
+from covey.core.project.clues import Clues, Encounter, Look, Renaming
 from covey.core.settings import Settings
 
 LOOK_FRAMES = (4, 60)  # looks grow from the one length to the other while an animal stays alone

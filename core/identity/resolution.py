@@ -5,10 +5,11 @@ from itertools import pairwise
 
 import numpy as np
 
-from covey.core.identity.census import Census, in_view
+from covey.core.identity.census import in_view
 from covey.core.identity.evidence import Evidence
 from covey.core.identity.pieces import Pieces, Stage
 from covey.core.project import Project
+from covey.core.project.clues import Census
 from covey.core.project.cover import Cover
 from covey.core.project.overlay import Overlay
 from covey.core.project.rows import NO_ROWS, interpolated

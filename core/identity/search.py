@@ -15,8 +15,8 @@ from typing import NamedTuple
 import numpy as np
 
 from covey.core.identity.appearance import Appearance
-from covey.core.identity.clues import Encounter
 from covey.core.identity.pieces import Links, Pieces
+from covey.core.project.clues import Encounter
 from covey.core.project.rows import END
 
 STRETCH_PIECES_PER_ANIMAL = 6

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from covey.core.identity.clues import CameraMove
+from covey.core.project.clues import CameraMove
 from covey.core.project.database import Database
 
 

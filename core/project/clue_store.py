@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from covey.core.identity.clues import Clues, Encounter
+from covey.core.project.clues import Clues, Encounter
 from covey.core.project.database import Database
 
 STORED_FLOAT = "<f2"

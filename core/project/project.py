@@ -9,10 +9,9 @@ from typing import Self
 import numpy as np
 
 from covey.core.errors import CoveyError
-from covey.core.identity.census import Census
-from covey.core.identity.clues import Clues
 from covey.core.project.camera import CameraPath
 from covey.core.project.clue_store import ClueStore
+from covey.core.project.clues import Census, Clues
 from covey.core.project.corrections import Corrections
 from covey.core.project.cover import depth, keys_of, split_spans
 from covey.core.project.database import Database

@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from covey.core.identity.clues import Turning
+from covey.core.project.clues import Turning
 from covey.core.project.cover import keys_of
 from covey.core.project.database import Database
 from covey.core.project.rows import END, NO_ROWS, pack, unpack

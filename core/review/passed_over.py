@@ -5,7 +5,7 @@ import numpy as np
 from covey.core.boxes import as_boxes, centres_xy, shared_area
 from covey.core.detection.candidates import Candidates
 from covey.core.project import Project
-from covey.core.study.fence import NOWHERE, fence_of
+from covey.core.regions.fence import NOWHERE, fence_of
 
 REACH_BODIES = 0.15
 PART_OF_SHARE = 0.4

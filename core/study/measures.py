@@ -8,7 +8,7 @@ import numpy as np
 
 from covey.core.errors import CoveyError
 from covey.core.project import Project
-from covey.core.study.layout import Layout, column_name
+from covey.core.regions.layout import Layout, column_name
 from covey.core.study.paths import Paths
 
 MOST_ROWS = 5_000_000

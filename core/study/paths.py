@@ -8,7 +8,7 @@ import numpy as np
 from numba import njit
 
 from covey.core.project import Origin, Project
-from covey.core.study.fence import NOWHERE, Fence, fence_of
+from covey.core.regions.fence import NOWHERE, Fence, fence_of
 from covey.core.study.jitter import slack_px, towed
 
 PLACE = np.dtype(

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Any, TextIO
 
 import numpy as np
 
+from covey.core.cells import guarded
 from covey.core.errors import CoveyError
 from covey.core.project import Project
-from covey.core.study.layout import read_layout
+from covey.core.regions.layout import read_layout
 from covey.core.study.scenery import camera_wanders
 
 if TYPE_CHECKING:
@@ -68,8 +69,6 @@ class Summary:
                 yield dict(zip(columns, [*who, *values, self.note], strict=True))
 
     def write(self, text_file: TextIO, bin_s: float | None = None) -> None:
-        from covey.core.formats.cells import guarded
-
         measures, writer = self.measures(bin_s), csv.writer(text_file, lineterminator="\n")
         writer.writerow(_columns(measures))
         for who, numbers in self._by_animal(measures):

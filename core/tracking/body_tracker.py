@@ -12,10 +12,10 @@ from covey.core.foreground.blobs import ANGLE
 from covey.core.foreground.body import bodies_of
 from covey.core.foreground.finder import BodyFinder, Found
 from covey.core.foreground.scene import Foreground
-from covey.core.identity.clues import Clues, Turning
 from covey.core.identity.looks import look_vectors
 from covey.core.identity.recogniser import Recogniser
 from covey.core.project import ROW, Origin
+from covey.core.project.clues import Clues, Turning
 from covey.core.settings import Settings
 from covey.core.tracking.association import assign_to_blobs, stray_pieces
 from covey.core.tracking.body_track import Agility, BodyTrack

@@ -13,7 +13,7 @@ from scipy.optimize import linear_sum_assignment
 
 from covey.core.foreground.body import Body
 from covey.core.foreground.fitting import Clump, Fit, surprise
-from covey.core.identity.clues import Encounter
+from covey.core.project.clues import Encounter
 from covey.core.tracking.body_track import BodyTrack
 
 RESPONSE_WEIGHT = 2.0  # log likelihood per unit of a tracker's response

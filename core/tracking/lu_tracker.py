@@ -11,10 +11,10 @@ from covey.core.foreground.distortion import BLACK_LEVEL
 from covey.core.foreground.finder import BodyFinder
 from covey.core.foreground.horprasert import StatisticalBackground
 from covey.core.foreground.shrinking import shrunk
-from covey.core.identity.clues import Clues
 from covey.core.identity.samples import SampleDatabase
 from covey.core.identity.sparse import classify, unit
 from covey.core.project import Origin
+from covey.core.project.clues import Clues
 from covey.core.project.rows import make_rows
 from covey.core.settings import Settings
 from covey.core.tracking.assignment import match

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from covey.core.detection.candidates import Candidates
-from covey.core.identity.clues import Clues
 from covey.core.project import ROW
+from covey.core.project.clues import Clues
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from typing import Protocol, runtime_checkable
 
 import numpy as np
 
-from covey.core.identity.clues import Clues
+from covey.core.project.clues import Clues
 from covey.core.settings import Settings
 from covey.core.tracking.results import FrameResult
 

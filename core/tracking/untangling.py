@@ -6,7 +6,7 @@ from covey.core.foreground.finder import BodyFinder
 from covey.core.foreground.fitting import Clump
 from covey.core.foreground.patches import describe_poses, window_places
 from covey.core.foreground.scene import Foreground
-from covey.core.identity.clues import Encounter
+from covey.core.project.clues import Encounter
 from covey.core.settings import Settings
 from covey.core.tracking.body_track import Agility, BodyTrack
 from covey.core.tracking.contact import Contact, place_bodies

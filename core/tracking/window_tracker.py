@@ -9,8 +9,8 @@ from covey.core.boxes import as_boxes, boxes_around, centres_xy, clip_boxes, iou
 from covey.core.detection.candidates import Candidates, confidence
 from covey.core.detection.window_detector import WindowDetector
 from covey.core.detection.windows import WindowPyramid
-from covey.core.identity.clues import Clues
 from covey.core.project import Example, Origin
+from covey.core.project.clues import Clues
 from covey.core.project.rows import make_rows
 from covey.core.settings import Settings
 from covey.core.tracking.assignment import match

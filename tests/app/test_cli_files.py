@@ -4,7 +4,7 @@ import sys
 from typer.testing import CliRunner
 
 from covey.app.cli import commands
-from covey.core.formats import FORMATS
+from covey.core.formats.exporting import FORMATS
 from covey.core.project import Project
 
 

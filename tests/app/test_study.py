@@ -10,11 +10,11 @@ from PySide6.QtWidgets import QApplication, QDialog, QDoubleSpinBox
 
 from covey.app.model.worker import State
 from covey.app.study.queue import BatchWindow
-from covey.core.study.batch import running
-from covey.core.study.batch.pools import LocalPool
-from covey.core.study.fence import NOWHERE, fence_of
-from covey.core.study.layout import read_layout
-from covey.core.study.shaping import handles, middle
+from covey.core.batch import running
+from covey.core.batch.pools import LocalPool
+from covey.core.regions.fence import NOWHERE, fence_of
+from covey.core.regions.layout import read_layout
+from covey.core.regions.shaping import handles, middle
 
 LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
 

@@ -10,8 +10,7 @@ from PySide6.QtWidgets import QFileDialog, QLineEdit, QMessageBox
 
 from covey.app.transfer.export_dialog import ExportDialog
 from covey.app.transfer.import_dialog import ImportDialog
-from covey.core.formats import FORMATS
-from covey.core.formats.exporting import BIN, Format
+from covey.core.formats.exporting import BIN, FORMATS, Format
 from covey.core.formats.mot import read_mot
 from covey.core.project import Project, actions
 from covey.core.video import open_video

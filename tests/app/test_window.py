@@ -222,7 +222,7 @@ def test_it_asks_before_downloading_the_network(
     monkeypatch.setattr(
         "covey.core.network.weights.download", lambda report: downloads.append(report(5_000_000))
     )
-    monkeypatch.setattr("covey.core.tracking.probe.Detr", pastures.StandIn)
+    monkeypatch.setattr("covey.core.engine.probe.Detr", pastures.StandIn)
     write_video(tmp_path / "pan.mp4", map(pastures.picture, range(pastures.FRAMES)), pastures.FPS)
     user.open(tmp_path / "pan.mp4")
     user.draw(pastures.boxes_on(0)[0])

@@ -24,12 +24,12 @@ import numpy as np
 import psutil
 
 from covey.core import api
+from covey.core.batch.running import Batch
+from covey.core.batch.template import Template
 from covey.core.boxes import centres_xy
 from covey.core.evaluation import evaluate
 from covey.core.formats import mot
 from covey.core.project import Project
-from covey.core.study.batch.running import Batch
-from covey.core.study.batch.template import Template
 from covey.core.video import open_video
 from covey.core.video.writing import write_video
 

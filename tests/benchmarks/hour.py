@@ -1,6 +1,6 @@
 """A generated project of an hour of 50 animals, as the tracker would leave it.
 
-python tests/benchmarks/hour.py FOLDER
+python tests/benchmarks/hour.py FOLDER [FRAMES]
 """
 
 import sys
@@ -15,9 +15,9 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 from muddles import muddle
 
 from covey.core.boxes import boxes_around
-from covey.core.identity.clues import Clues
 from covey.core.identity.resolution import resolve_identities
 from covey.core.project import Naming, Origin, Project, actions
+from covey.core.project.clues import Clues
 from covey.core.project.rows import make_rows
 from covey.core.video import open_video
 
@@ -33,7 +33,7 @@ def places(frames):
     return SIZE_WH / 2 + waves.mean(1) * (SIZE_WH / 2 - BODY_PX)
 
 
-def write_hour_video(path):
+def write_hour_video(path, count):
     """Two seconds over and over, with a keyframe each second as cameras write them."""
     floor = np.random.default_rng(0).integers(120, 200, (*SIZE_WH[::-1] // 8, 3), np.uint8)
     floor = cv2.resize(floor, SIZE_WH.tolist(), interpolation=cv2.INTER_CUBIC)
@@ -48,7 +48,7 @@ def write_hour_video(path):
                 cv2.circle(picture, centre, BODY_PX // 2, (40, 30, 20), -1)
             packets += stream.encode(av.VideoFrame.from_ndarray(picture, format="rgb24"))
         packets += stream.encode(None)
-        for frame in range(FRAMES):
+        for frame in range(count):
             packet = av.Packet(bytes(model := packets[frame % LOOPED_FRAMES]))
             packet.stream, packet.time_base = stream, Fraction(1, FPS)
             packet.pts = packet.dts = frame
@@ -56,28 +56,29 @@ def write_hour_video(path):
             container.mux(packet)
 
 
-def make(folder):
+def make(folder, count=FRAMES):
     folder.mkdir(exist_ok=True)
-    write_hour_video(folder / "hour.mp4")
+    write_hour_video(folder / "hour.mp4", count)
     random = np.random.default_rng(0)
     with (
         open_video(folder / "hour.mp4") as video,
         Project.create(folder / "hour.covey", video) as project,
     ):
-        for start in range(0, FRAMES, AT_ONCE):
-            frames, animals = np.indices((AT_ONCE, ANIMALS)).reshape(2, -1)
+        for start in range(0, count, AT_ONCE):
+            stop = min(start + AT_ONCE, count)
+            frames, animals = np.indices((stop - start, ANIMALS)).reshape(2, -1)
             sizes = random.normal(BODY_PX, 1, (len(frames), 2))
-            boxes = boxes_around(places(np.arange(AT_ONCE) + start).reshape(-1, 2), sizes)
+            boxes = boxes_around(places(np.arange(start, stop)).reshape(-1, 2), sizes)
             rows = make_rows(frames + start, animals + 1, boxes, Origin.DETECTED)
             rows["fragment"] = rows["animal"]
             rows["heading"], rows["confidence"] = random.uniform(
                 (0, 0.6), (360, 1), (len(rows), 2)
             ).T
-            project.add_tracked(rows, Clues(), start + AT_ONCE, {})
-        project.clues.add(muddle(ANIMALS, FRAMES, meets_every=10 * FPS, error_rate=0.02)[0])
+            project.add_tracked(rows, Clues(), stop, {})
+        project.clues.add(muddle(ANIMALS, count, meets_every=10 * FPS, error_rate=0.02)[0])
         list(resolve_identities(project, FPS))
         project.do(actions.name(project, 1, Naming(name='Zoë, "the big one"', label="ewe")))
 
 
 if __name__ == "__main__":
-    make(Path(sys.argv[1]))
+    make(Path(sys.argv[1]), *map(int, sys.argv[2:]))

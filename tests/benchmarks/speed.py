@@ -4,6 +4,7 @@
 
 Times are of whole processes, unless a line says otherwise. The peers need OpenCV's contributed
 modules, so they have an environment of their own: it is made once, unless --peers names its Python.
+The section `window` needs a display, such as `xvfb-run`'s.
 """
 
 import argparse
@@ -34,6 +35,7 @@ FIELDS = ("zebras", "deer", "chicks", "penguins")
 # The slow peers are timed on their first frames, and that pace is taken for the rest.
 PEER_FRAMES = {"bytetrack": 9, "bytetrack-int8": 13, "csrt": 13}
 CROWD_FRAMES = {10: 100, 100: 750, 500: 100}
+WINDOW_CLIPS = ("zebrafish8", "flies", "deer")
 PRESET_CLIP, PRESET_FRAMES = "zebrafish8", 100
 COVEY = (sys.executable, "-c", "from covey.app.cli import main; main()")
 
@@ -196,7 +198,30 @@ def latency(args):
             )
 
 
-SECTIONS = {f.__name__: f for f in (arenas, field, presets, crowd, length, latency)}
+def run_script(name, *words):
+    print(timed(sys.executable, HERE / name, *words).printed, end="")
+
+
+def window(args):
+    run_script("launch.py")
+    run_script("window.py", "track", *(args.clips / name for name in WINDOW_CLIPS))
+    run_script("window.py", "hour", KEPT / "hour")
+
+
+def formats(args):
+    for size in ("small", "hour"):
+        print(size)
+        run_script("formats_scale.py", size)
+
+
+def batches(args):
+    run_script("batches.py", args.clips / "woodlice", args.clips / "zebrafish8")
+
+
+SECTIONS = {
+    section.__name__: section
+    for section in (arenas, field, presets, crowd, length, latency, window, formats, batches)
+}
 
 
 def main():

@@ -3,8 +3,8 @@
 import numpy as np
 
 from covey.core.boxes import Box
-from covey.core.detection.blank import check_not_blank
 from covey.core.project.actions.checks import checked_box, checked_runs
+from covey.core.project.blank import check_not_blank
 from covey.core.project.cover import nearest_frame
 from covey.core.project.edits import Action, Example, ForgetExample
 from covey.core.project.project import Project

@@ -16,7 +16,7 @@ from covey.core.video.writing import write_video
 @pytest.fixture
 def stand_in(monkeypatch, no_network):
     network = pastures.StandIn()
-    monkeypatch.setattr("covey.core.tracking.probe.Detr", lambda _: network)
+    monkeypatch.setattr("covey.core.engine.probe.Detr", lambda _: network)
     weights.graph_path().parent.mkdir()
     weights.graph_path().touch()
     return network
@@ -59,7 +59,7 @@ def test_a_dish_that_the_network_makes_nothing_of_keeps_foreground(project, stan
         return Proposals(boxes, np.eye(92)[[pastures.SHEEP]] * 9, np.ones((1, 256)))
 
     monkeypatch.setattr(stand_in, "propose", only_the_drawn)
-    monkeypatch.setattr("covey.core.tracking.probe._has_depth", lambda _: True)
+    monkeypatch.setattr("covey.core.engine.probe._has_depth", lambda _: True)
     with api.Engine(project) as engine:
         assert engine.method().summary == BodyMethod.summary
 

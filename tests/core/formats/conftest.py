@@ -1,7 +1,8 @@
 import herd
 import pytest
 
-from covey.core.formats import export, import_tracks
+from covey.core.formats.exporting import export
+from covey.core.formats.importing import import_tracks
 from covey.core.project import Project
 from covey.core.video import open_video
 

@@ -10,14 +10,15 @@ import herd
 import numpy as np
 import pytest
 
+from covey.core import cells
 from covey.core.boxes import Box
 from covey.core.colours import animal_rgb
 from covey.core.errors import CoveyError
-from covey.core.formats import FORMATS, cells, export, selection
-from covey.core.formats.exporting import BIN, Format
+from covey.core.formats import selection
+from covey.core.formats.exporting import BIN, FORMATS, Format, export
 from covey.core.formats.mot import read_mot
-from covey.core.identity.clues import Clues, Renaming
 from covey.core.project import Naming, Project, actions
+from covey.core.project.clues import Clues, Renaming
 from covey.core.video import open_video
 
 BUILT_IN = [name for name in FORMATS if name != "slp"]

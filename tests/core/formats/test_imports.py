@@ -6,7 +6,9 @@ import numpy as np
 import pytest
 
 from covey.core.errors import CoveyError
-from covey.core.formats import export, found, import_tracks, importing, sheet
+from covey.core.formats import found, importing, sheet
+from covey.core.formats.exporting import export
+from covey.core.formats.importing import import_tracks
 from covey.core.formats.mot import read_mot
 from covey.core.project import Naming, Origin, Project, actions
 from covey.core.project.rows import make_rows

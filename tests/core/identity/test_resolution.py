@@ -2,10 +2,9 @@ import numpy as np
 import pytest
 from muddles import muddle, rows_for, share_right
 
-from covey.core.identity.census import Census
-from covey.core.identity.clues import Clues
 from covey.core.identity.resolution import resolve_identities
 from covey.core.project import Origin, Project, actions
+from covey.core.project.clues import Census, Clues
 from covey.core.project.rows import make_rows
 from covey.core.video import open_video
 

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from covey.core.identity.clues import Clues
 from covey.core.project import Origin, Project
+from covey.core.project.clues import Clues
 from covey.core.project.rows import make_rows
 from covey.core.video import open_video
 

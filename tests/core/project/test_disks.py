@@ -43,7 +43,7 @@ def test_a_step_that_does_not_fit_changes_nothing(lanes, step):
 
 
 def test_tracking_carries_on_once_there_is_room(project, film, monkeypatch):
-    monkeypatch.setattr("covey.core.tracking.recorder.STORE_EVERY_S", 0)
+    monkeypatch.setattr("covey.core.engine.recorder.STORE_EVERY_S", 0)
     with api.Engine(project) as engine:
         engine.method()
         with disk_with_room_for(900_000), pytest.raises(CoveyError, match="disk may be full"):

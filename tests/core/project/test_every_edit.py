@@ -8,9 +8,9 @@ import pytest
 from covey.core.api import Engine
 from covey.core.boxes import Box, iou
 from covey.core.errors import CoveyError
-from covey.core.identity.clues import Clues
 from covey.core.identity.resolution import resolve_identities
 from covey.core.project import Origin, Project, actions
+from covey.core.project.clues import Clues
 from covey.core.project.edits import Naming
 from covey.core.project.lessons import lessons
 from covey.core.project.rows import END, make_rows

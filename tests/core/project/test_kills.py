@@ -16,7 +16,7 @@ from covey.core.project.locating import open_or_create
 TRACKING = """
 import time
 from covey.app.cli import main
-from covey.core.tracking.recorder import Recorder
+from covey.core.engine.recorder import Recorder
 add = Recorder.add
 def telling(self, result, settings):
     add(self, result, settings)

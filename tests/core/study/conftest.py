@@ -3,11 +3,11 @@ from itertools import count
 import numpy as np
 import pytest
 
+from covey.core.batch import running
+from covey.core.batch.pools import LocalPool
 from covey.core.boxes import boxes_around
 from covey.core.project import Origin, Project
 from covey.core.project.rows import make_rows
-from covey.core.study.batch import running
-from covey.core.study.batch.pools import LocalPool
 from covey.core.video import open_video
 
 BODY_PX = 20

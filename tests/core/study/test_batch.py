@@ -13,17 +13,17 @@ import pytest
 import tifffile
 
 from covey.core import api
+from covey.core.batch.gathering import videos_among
+from covey.core.batch.job import Job
+from covey.core.batch.running import Batch
+from covey.core.batch.template import Template
 from covey.core.boxes import Box
 from covey.core.errors import CoveyError
 from covey.core.evaluation import evaluate
 from covey.core.network import weights
 from covey.core.project import Project, actions
-from covey.core.study.batch.gathering import videos_among
-from covey.core.study.batch.job import Job
-from covey.core.study.batch.running import Batch
-from covey.core.study.batch.template import Template
-from covey.core.study.layout import Layout, Scale, read_layout, write_layout
-from covey.core.study.regions import Region
+from covey.core.regions.layout import Layout, Scale, read_layout, write_layout
+from covey.core.regions.shapes import Region
 from covey.core.study.summary import MOVING_CAMERA
 from covey.core.video import open_video
 from covey.core.video.writing import write_video
@@ -244,7 +244,7 @@ def test_what_was_marked_as_no_animal_is_marked_again(film, drawn, scene, tmp_pa
 def test_the_network_carries_a_set_up_over_and_the_table_says_that_the_camera_moves(
     tmp_path, here, no_network, monkeypatch
 ):
-    monkeypatch.setattr("covey.core.tracking.probe.Detr", lambda _: pastures.StandIn())
+    monkeypatch.setattr("covey.core.engine.probe.Detr", lambda _: pastures.StandIn())
     weights.graph_path().parent.mkdir()
     weights.graph_path().touch()
     for name, frames in (("first", range(30)), ("second", range(30, pastures.FRAMES))):
@@ -260,7 +260,7 @@ def test_a_stopped_video_carries_on_from_where_it_was(trial, template, tmp_path,
     batch, permit = Batch([trial], template, tmp_path), tmp_path / "permit"
     permit.touch()
     with monkeypatch.context() as patch:
-        patch.setattr("covey.core.study.batch.job.REPORT_EVERY_S", 0)
+        patch.setattr("covey.core.batch.job.REPORT_EVERY_S", 0)
         entry = batch.entries[0]
         patch.setattr(
             type(entry), "tell_progress", lambda _, done, __: done == 20 and permit.unlink()
@@ -292,7 +292,7 @@ def cluster():
 
 
 def test_a_scheduler_that_goes_away_is_explained(trial, template, tmp_path, cluster, monkeypatch):
-    monkeypatch.setattr("covey.core.study.batch.pools.CONNECT_S", 2)
+    monkeypatch.setattr("covey.core.batch.pools.CONNECT_S", 2)
     batch, address = Batch([trial], template, tmp_path), cluster.scheduler_address
     for _ in batch.run(scheduler=address):
         cluster.close()

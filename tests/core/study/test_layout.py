@@ -5,10 +5,10 @@ import pytest
 from covey.core import api
 from covey.core.errors import CoveyError
 from covey.core.project import Project
-from covey.core.study import shaping
-from covey.core.study.fence import NOWHERE, Fence, fence_of
-from covey.core.study.layout import Layout, read_layout, undo_layout, write_layout
-from covey.core.study.regions import Grid, Region, plate_corners
+from covey.core.regions import shaping
+from covey.core.regions.fence import NOWHERE, Fence, fence_of
+from covey.core.regions.layout import Layout, read_layout, undo_layout, write_layout
+from covey.core.regions.shapes import Grid, Region, plate_corners
 from covey.core.video import open_video
 from covey.core.video.writing import write_video
 

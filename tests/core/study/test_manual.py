@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from covey.core import api
-from covey.core.study.regions import Region
+from covey.core.regions.shapes import Region
 
 PAGE = (Path(__file__).parents[3] / "docs" / "studies.md").read_text("utf-8")
 

@@ -7,12 +7,12 @@ import pytest
 
 from covey.core import api
 from covey.core.errors import CoveyError
-from covey.core.identity.clues import CameraMove
 from covey.core.project import Naming, Origin, Project
+from covey.core.project.clues import CameraMove
 from covey.core.project.rows import make_rows
+from covey.core.regions.layout import Layout, Scale, write_layout
+from covey.core.regions.shapes import Region
 from covey.core.study.charts import chart
-from covey.core.study.layout import Layout, Scale, write_layout
-from covey.core.study.regions import Region
 from covey.core.study.summary import MOVING_CAMERA, OTHER_ARENAS, Summary, measure, write_summary
 from covey.core.video import open_video
 from covey.core.video.writing import write_video

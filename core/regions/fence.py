@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 
 from covey.core.errors import CoveyError
-from covey.core.study.layout import read_layout
-from covey.core.study.regions import Patch, Region
+from covey.core.regions.layout import read_layout
+from covey.core.regions.shapes import Patch, Region
 
 if TYPE_CHECKING:
     from covey.core.project import Project

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from covey.core.boxes import as_boxes, centres_xy
-from covey.core.detection.blank import is_blank
+from covey.core.engine.fenced import FencedMethod
 from covey.core.errors import CoveyError
 from covey.core.field.chooser import Chooser, NothingOfferedError
 from covey.core.field.tracker import FieldMethod
@@ -18,10 +18,10 @@ from covey.core.foreground.survey import Survey, changes_at_once, shrink_factor
 from covey.core.network import weights
 from covey.core.network.detr import Detr, Proposals, accelerators
 from covey.core.project import Example
+from covey.core.project.blank import is_blank
+from covey.core.regions.fence import Fence
 from covey.core.settings import Settings
-from covey.core.study.fence import Fence
 from covey.core.tracking.body_tracker import BodyMethod
-from covey.core.tracking.fenced import FencedMethod
 from covey.core.tracking.lu_tracker import LuMethod
 from covey.core.tracking.tracker import Method
 from covey.core.tracking.window_tracker import WindowMethod

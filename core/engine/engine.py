@@ -10,13 +10,13 @@ from typing import Self
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
+from covey.core.engine.probe import Probe
+from covey.core.engine.recorder import Recorder
 from covey.core.identity.resolution import resolve_identities
 from covey.core.network import weights
 from covey.core.project import ROW, Example, Project
 from covey.core.project.lessons import lessons
-from covey.core.study.fence import fence_of
-from covey.core.tracking.probe import Probe
-from covey.core.tracking.recorder import Recorder
+from covey.core.regions.fence import fence_of
 from covey.core.tracking.results import FrameResult
 from covey.core.tracking.tracker import Foreseeing, Method, Numbering, Tracker
 

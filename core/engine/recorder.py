@@ -5,8 +5,8 @@ import time
 import numpy as np
 
 from covey.core.boxes import shared_area, suppress_overlaps
-from covey.core.identity.clues import Clues, NearMiss
 from covey.core.project import ROW, Project
+from covey.core.project.clues import Clues, NearMiss
 from covey.core.project.rows import END
 from covey.core.settings import Settings
 from covey.core.tracking.results import FrameResult

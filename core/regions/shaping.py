@@ -5,7 +5,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from covey.core.study.regions import Grid, Region, plate_corners
+from covey.core.regions.shapes import Grid, Region, plate_corners
 
 Draft = dict[str, Any]
 """A region's fields, not yet checked."""

@@ -12,11 +12,11 @@ import numpy as np
 
 from covey.core.boxes import centres_xy
 from covey.core.detection.candidates import Candidates
-from covey.core.identity.clues import Clues, Encounter, Renaming
+from covey.core.engine.seats import Claimant, Seat, Seating
+from covey.core.project.clues import Clues, Encounter, Renaming
+from covey.core.regions.fence import NOWHERE, Fence
 from covey.core.settings import Settings
-from covey.core.study.fence import NOWHERE, Fence
 from covey.core.tracking.results import FrameResult
-from covey.core.tracking.seats import Claimant, Seat, Seating
 from covey.core.tracking.tracker import Foreseeing, Method, Numbering
 
 FIRST_PRIVATE_NUMBER = 2**30  # above those of the stored rows that a tracker takes over

@@ -12,15 +12,15 @@ from uuid import uuid4
 
 from joblib import cpu_count
 
+from covey.core.batch import ledger, tables
+from covey.core.batch.adoption import adopt
+from covey.core.batch.gathering import enter, videos_among
+from covey.core.batch.job import Job, report
+from covey.core.batch.ledger import Entry, Outcome
+from covey.core.batch.pools import ClusterPool, LocalPool, Pool
+from covey.core.batch.template import Template
 from covey.core.errors import CoveyError
 from covey.core.project import Project
-from covey.core.study.batch import ledger, tables
-from covey.core.study.batch.adoption import adopt
-from covey.core.study.batch.gathering import enter, videos_among
-from covey.core.study.batch.job import Job, report
-from covey.core.study.batch.ledger import Entry, Outcome
-from covey.core.study.batch.pools import ClusterPool, LocalPool, Pool
-from covey.core.study.batch.template import Template
 
 POLL_S = 0.1
 

@@ -64,6 +64,14 @@ class NearMiss(NamedTuple):
     """Its score less the threshold."""
 
 
+@dataclass(frozen=True)
+class Census:
+    """The most animals reliably in view at once, and whether those are all that there are."""
+
+    animals: int
+    closed: bool
+
+
 @dataclass
 class Clues:
     """Looks and encounters, and what the live pass has learnt about frames already stored."""

@@ -6,17 +6,17 @@ import pytest
 
 from covey.core import api
 from covey.core.detection.candidates import Candidates
+from covey.core.engine.fenced import FencedMethod
 from covey.core.errors import CoveyError
 from covey.core.evaluation import evaluate
-from covey.core.identity.clues import Clues, Encounter, Look, Renaming
 from covey.core.identity.resolution import resolve_identities
 from covey.core.project import ROW, Origin
+from covey.core.project.clues import Clues, Encounter, Look, Renaming
 from covey.core.project.rows import make_rows
+from covey.core.regions.fence import NOWHERE, Fence, fence_of
+from covey.core.regions.layout import Layout, write_layout
+from covey.core.regions.shapes import Region
 from covey.core.settings import Settings
-from covey.core.study.fence import NOWHERE, Fence, fence_of
-from covey.core.study.layout import Layout, write_layout
-from covey.core.study.regions import Region
-from covey.core.tracking.fenced import FencedMethod
 from covey.core.tracking.results import FrameResult
 from covey.core.tracking.tracker import Numbering
 

@@ -2,12 +2,12 @@
 
 from hashlib import sha256
 
+from covey.core.batch.job import Given, give, looked_into, replacing
+from covey.core.batch.ledger import Entry
+from covey.core.batch.ranking import FirstLook
+from covey.core.batch.template import Template
 from covey.core.project import Project
-from covey.core.study.batch.job import Given, give, looked_into, replacing
-from covey.core.study.batch.ledger import Entry
-from covey.core.study.batch.ranking import FirstLook
-from covey.core.study.batch.template import Template
-from covey.core.study.layout import read_layout
+from covey.core.regions.layout import read_layout
 
 AS_IT_SHOULD_BE = FirstLook(likeness=1, shift_px=0, stray_share=0, body_px=1)
 

@@ -9,19 +9,19 @@ from typing import Self
 import cv2
 import numpy as np
 
+from covey.core.batch.likeness import Match, Pattern
+from covey.core.batch.ranking import FirstLook, Tally
 from covey.core.boxes import Box, as_boxes, centres_xy, iou
+from covey.core.engine.fenced import FencedMethod
+from covey.core.engine.probe import Probe
 from covey.core.errors import CoveyError
 from covey.core.field.tracker import FieldMethod
 from covey.core.project import Example, Origin, Project
+from covey.core.regions.fence import NOWHERE, Fence, fence_of, fence_round
+from covey.core.regions.layout import Layout, read_layout
 from covey.core.settings import Settings
-from covey.core.study.batch.likeness import Match, Pattern
-from covey.core.study.batch.ranking import FirstLook, Tally
-from covey.core.study.fence import NOWHERE, Fence, fence_of, fence_round
-from covey.core.study.layout import Layout, read_layout
 from covey.core.study.scenery import glance, shift_px, thumbnail, usual_picture
 from covey.core.tracking.body_tracker import BodyMethod
-from covey.core.tracking.fenced import FencedMethod
-from covey.core.tracking.probe import Probe
 from covey.core.tracking.window_tracker import WindowMethod
 from covey.core.video import Video
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from covey.core.identity.census import in_view
 from covey.core.project import Project
-from covey.core.study.fence import fence_of
+from covey.core.regions.fence import fence_of
 
 USUAL_CONFIDENCE = 0.9
 USUAL_LIKENESS = 0.75
@@ -39,7 +39,7 @@ class Tally(NamedTuple):
     @classmethod
     def of(cls, project: Project) -> Self:
         frames = range(project.frames.start, project.next_frame)
-        spans = project.spans()
+        spans = project.spans().copy()
         spans[:, 2:] = spans[:, 2:].clip(frames.start, frames.stop)
         if not (boxes := int(np.diff(spans[:, 2:]).sum())):
             return cls(0, 0, 1, 0, 0)

@@ -9,16 +9,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from uuid import uuid4
 
+from covey.core.batch.ledger import Entry, Outcome, journal_of
+from covey.core.batch.ranking import FirstLook, Tally, review_need
+from covey.core.batch.template import Template, without_download
+from covey.core.engine.engine import Engine
 from covey.core.errors import CoveyError
 from covey.core.project import Project
 from covey.core.project.edits import Action
-from covey.core.study.batch.ledger import Entry, Outcome, journal_of
-from covey.core.study.batch.ranking import FirstLook, Tally, review_need
-from covey.core.study.batch.template import Template, without_download
-from covey.core.study.layout import Layout, read_layout, write_layout
-from covey.core.study.regions import Record
+from covey.core.regions.layout import Layout, read_layout, write_layout
+from covey.core.regions.shapes import Record
 from covey.core.study.summary import Summary
-from covey.core.tracking.engine import Engine
 from covey.core.video import files_of, open_video
 
 REPORT_EVERY_S = 0.5

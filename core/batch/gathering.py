@@ -8,11 +8,11 @@ from pathlib import Path
 from natsort import natsorted
 
 from covey.core import PROJECT_SUFFIX, VIDEO_SUFFIXES
+from covey.core.batch.job import Given, looked_into
+from covey.core.batch.ledger import Entry, entries_in, journal_of, size_bytes
 from covey.core.errors import CoveyError
 from covey.core.formats.destination import is_export
 from covey.core.project import Project
-from covey.core.study.batch.job import Given, looked_into
-from covey.core.study.batch.ledger import Entry, entries_in, journal_of, size_bytes
 from covey.core.video import files_of
 from covey.core.video.folder import IMAGE_SUFFIXES
 from covey.core.video.stack import is_stack

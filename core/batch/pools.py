@@ -15,10 +15,10 @@ from typing import Any, Protocol
 
 import cv2
 
+from covey.core.batch.job import Job
+from covey.core.batch.ledger import Outcome
+from covey.core.batch.template import Template
 from covey.core.errors import CoveyError
-from covey.core.study.batch.job import Job
-from covey.core.study.batch.ledger import Outcome
-from covey.core.study.batch.template import Template
 
 CONNECT_S = 10
 DIED = "Its process died while tracking it, perhaps for lack of memory."

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 from pydantic import Field, ValidationError, model_validator
 
 from covey.core.errors import CoveyError
-from covey.core.study.regions import Point, Record, Region, Role
+from covey.core.regions.shapes import Point, Record, Region, Role
 
 if TYPE_CHECKING:
     from covey.core.project import Project

@@ -2,8 +2,6 @@
 
 import re
 
-from covey.core.project import Project
-
 # Text that already starts with apostrophes gets one more, so that the guard can be taken off.
 _FORMULA = re.compile(r"'*\s*[=+\-@]|'*[\t\r]")
 _SEPARATORS = re.compile(r'[",;\t\r\n]')
@@ -23,9 +21,3 @@ def quoted(text: str) -> str:
     """The text guarded, and ready to stand between commas."""
     text = guarded(text)
     return '"{}"'.format(text.replace('"', '""')) if _SEPARATORS.search(text) else text
-
-
-def encoding_for(project: Project) -> str:
-    """Excel garbles accents without a byte-order mark, but some scripts trip over one."""
-    is_plain = all((n.name + n.label).isascii() for n in project.names.values())
-    return "utf-8" if is_plain else "utf-8-sig"

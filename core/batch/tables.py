@@ -7,9 +7,9 @@ from itertools import chain
 from pathlib import Path
 from typing import TextIO
 
-from covey.core.formats.cells import guarded
+from covey.core.batch.ledger import Entry, Outcome, journal_of
+from covey.core.cells import guarded
 from covey.core.formats.destination import check_destination, staged
-from covey.core.study.batch.ledger import Entry, Outcome, journal_of
 
 SUMMARY, BY_TIME, REVIEW = "summary.csv", "summary_by_time.csv", "review.csv"
 NO_TRACKS = "No animal was tracked."

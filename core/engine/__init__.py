@@ -1,0 +1,1 @@
+"""Choosing a method for a video, and running it frame by frame."""

@@ -1,0 +1,1 @@
+"""The arenas, zones and scale that a person draws."""
