@@ -62,6 +62,7 @@ class Overlay:
     def __init__(self, sightings: Sightings) -> None:
         self._sightings = sightings
         self._erased = Cover()  # by fragment
+        self._touches_rows = False
         self.laid = Laid()
         self.marks = dict.fromkeys(State, Cover())
         self.pins: tuple[Pin, ...] = ()
@@ -90,6 +91,10 @@ class Overlay:
     def apply(self, tracked: np.ndarray, start: int, stop: int) -> np.ndarray:
         """The corrected rows of these frames, sorted by frame and animal."""
         frames = tracked["frame"]
+        if not self._touches_rows:  # as for every frame of a first run
+            rows = tracked.take(np.argsort(keys_of(frames, tracked["animal"]), kind="stable"))
+            rows["verified"] |= rows["origin"] == Origin.DRAWN.value
+            return rows
         animals = self.renaming.shown_as(frames, tracked["animal"])
         shown = np.flatnonzero(self._shows(tracked["fragment"], animals, frames))
         rows = tracked.take(shown)
@@ -117,6 +122,7 @@ class Overlay:
         return ~(gone | self.marks[State.SEALED].holds(EVERYONE, frames))
 
     def _add(self, edit: Edit) -> None:
+        self._touches_rows |= not isinstance(edit, Example | ForgetExample)
         if made_up := getattr(edit, "new_animal", None):
             self.made_up_animals |= {made_up}
         match edit:
