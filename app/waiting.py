@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QLabel, QProgressDialog, QWidget
 
+from covey.app.errors import explain
 from covey.core import Progress
 
 UNNOTICED_S = 0.3
@@ -38,12 +39,16 @@ class Waiter:
         """Get the tracker ready while the person chooses a video and draws a box."""
         self.load_engine()
         if self._engine and not self.is_closed:
-            self._backstage.submit(self._rehearse, self._engine)
+            self._backstage.submit(self._rehearse, self._engine).add_done_callback(_log_failure)
 
     def _rehearse(self, engine: Future[Any]) -> None:
         engine.result()
+        from threadpoolctl import threadpool_limits
+
         from covey.core.demo.rehearsal import rehearsal
 
+        # For good: the rehearsal would otherwise lift a real run's limit as it ended its own.
+        threadpool_limits(1, "blas")
         with closing(rehearsal()) as steps:
             for _ in steps:
                 if self.is_closed:
@@ -84,7 +89,8 @@ class Waiter:
             timer = QTimer(dialog, interval=POLL_MS)
             timer.timeout.connect(lambda: self._poll(dialog, job))
             timer.start()
-            dialog.exec()
+            while not (job.done() or self.is_closed):  # a cancelled job takes a moment to stop
+                dialog.exec()
             timer.stop()
             dialog.deleteLater()
         return job.result()
@@ -95,3 +101,8 @@ class Waiter:
         elif self._share is not None:
             dialog.setMaximum(PROGRESS_STEPS)
             dialog.setValue(round(self._share * PROGRESS_STEPS))
+
+
+def _log_failure(job: Future[None]) -> None:
+    if error := job.exception():
+        explain(error)

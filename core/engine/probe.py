@@ -174,7 +174,7 @@ class Probe:
 
 
 def _terms(examples: list[Example], settings: Settings, fence: Fence | None) -> object:
-    """All that a taught method depends on."""
+    """What a person can change that a taught method depends on."""
     return examples, settings.proposals, settings.quick, fence and fence.regions
 
 

@@ -52,7 +52,8 @@ OFFERED_SLACK_IOU, MOST_OFFERED = 0.2, 4
 ALIKE_STANDING, MOST_ALIKE, MOST_UNLIKE = 0.5, 20, 30  # of the boxes taught from each view
 HOPELESS = -1.0
 USERS_SCORE = 1.5
-CUT_OFF_PX = 0.01  # of a view's size
+STRANGER_SHARES = 0.7, 0.3  # of its own class, and spread over all
+CUT_OFF_SHARE = 0.01  # of a view's size
 
 
 class NothingOfferedError(CoveyError):
@@ -142,7 +143,7 @@ class Chooser:
             return self._looked_at[frame, view]
         found = self._network.propose(picture, view.region, view.scale, view.mirrored)
         near, size = np.array(view.region[:2]), np.array(view.region[2:])
-        rim = CUT_OFF_PX * size.min()
+        rim = CUT_OFF_SHARE * size.min()
         cut = (found.boxes[:, :2] < near + rim) & (near > 0)
         ends = found.boxes[:, :2] + found.boxes[:, 2:]
         cut |= (ends > near + size - rim) & (near + size < np.array(picture.shape[1::-1]) - 2)
@@ -247,7 +248,9 @@ def _confidence(found: Proposals) -> np.ndarray:
 def _strangers(like: np.ndarray, kinds: np.ndarray) -> np.ndarray:
     """Samples of every class that the examples are not, since few of those are in view."""
     classes = kinds.shape[1] - 1
-    descriptions = _with_kinship(0.7 * np.eye(classes) + 0.3 / classes)
+    descriptions = _with_kinship(
+        STRANGER_SHARES[0] * np.eye(classes) + STRANGER_SHARES[1] / classes
+    )
     descriptions = descriptions[(descriptions @ kinds.T).max(1) < UNLIKE][::2]
     strangers = like[np.arange(len(descriptions)) % len(like)].copy()
     strangers[:, : classes + 1] = descriptions

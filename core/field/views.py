@@ -15,6 +15,7 @@ WIDEST_ASPECT = 3.5
 WORTH_CROPPING = 0.6  # of the picture
 SWEEP_EVERY_KEYFRAMES = 4
 OVERLAP_BODIES = 1.5
+HELD_SHARE = 0.8  # of a box, for a view to hold it
 MOST_TILES = 9
 
 
@@ -27,7 +28,7 @@ class View:
     mirrored: bool = False
 
     def holds(self, boxes: np.ndarray) -> np.ndarray:
-        return shared_area(boxes, self.region)[:, 0] > 0.8 * boxes[:, 2:].prod(1)
+        return shared_area(boxes, self.region)[:, 0] > HELD_SHARE * boxes[:, 2:].prod(1)
 
 
 class Viewfinder:

@@ -22,6 +22,7 @@ from covey.core.settings import Settings
 MOST_IN_A_CLUMP = 40
 CLUMP_MISFIT = 0.45  # per body; above it the blob is something else, such as a hand
 USERS_SCORE = 2.5  # beyond any threshold
+CLUMP_PACKING = 1.4  # bodies that one body's area of a clump may hide
 USERS_IOU = 0.3
 
 
@@ -118,7 +119,7 @@ class BodyFinder:
         if blob["area"] < self.build.clump_area or bodies > MOST_IN_A_CLUMP:
             return [whole]
         clump = Clump(frame, blob, self.usual.length * bodies**0.5)
-        members = clump.newcomers(None, self.usual, int(1.4 * bodies) + 1)
+        members = clump.newcomers(None, self.usual, int(CLUMP_PACKING * bodies) + 1)
         if len(members) < 2:
             return [whole]
         apart = clump.refit(members).misfit

@@ -19,6 +19,7 @@ NOISE_SIGMAS = 3.5
 NOISE_GATE = (0.15, 0.6)  # the least and most that a pixel must change, as shares of the core
 NEVER_LEVELS = 1e6
 LIMBED_WIDTH_PX = 9
+SPECK_BODIES = 0.125  # of a body's area
 ADAPTING_RIM_BODIES = 0.25
 
 
@@ -90,7 +91,7 @@ class Scene:
         body_width: float = 0,
     ) -> None:
         self.survey, self.contrast = survey, contrast
-        self._smallest_area = body_area / 8
+        self._smallest_area = SPECK_BODIES * body_area
         # Legs, whiskers and tails would join animals that do not touch.
         self._trims_limbs = body_width >= LIMBED_WIDTH_PX
         least, most = (share * contrast.levels for share in NOISE_GATE)

@@ -21,6 +21,7 @@ LONGEST_ENCOUNTER_FRAMES = 90
 DOUBTFUL = 6.0  # encounters with less doubt than this are put to the classifier
 VERDICT_WEIGHT = 2.5  # log odds for each animal that it is sure of
 VERDICT_WAIT_FRAMES = 60
+RELEARNING_GROWTH = 1.3  # of the number of looks
 WOBBLES = (40, 600)  # the fewest and most changes from look to look that set the metric
 
 
@@ -115,7 +116,7 @@ class Recogniser:
         known = [animal for animal in animals if animal in self._database]
         if not settings.sparse or len(known) < 2 or len(self._wobbles) < WOBBLES[0]:
             return None
-        if self._metric is None or self._look_count > 1.3 * self._metric[0]:
+        if self._metric is None or self._look_count > RELEARNING_GROWTH * self._metric[0]:
             transform = whitening(np.array(self._wobbles))
             self._metric = self._look_count, np.mean(self._typical, axis=0), transform
         _, centre, transform = self._metric

@@ -20,6 +20,7 @@ SURPLUS_SHARE = 0.05  # in a full arena, an extra identity this brief is a false
 STILL_BODIES, TOSSED_BODIES = 0.4, 5.0
 SURE_CONFIDENCE = 0.8
 LONGEST_BRIDGED_GAP_S = 1.0
+FLICKER_FRAMES = 3  # a gap this short at the edge is no exit
 LONGEST_BRIDGED_GAP_BODIES = 3.0
 
 
@@ -139,7 +140,7 @@ def _bridges(
         came = evidence.first_rows[np.searchsorted(fragments, pieces.fragment[coming])]
         ends = np.array([left["centroid"], came["centroid"]])
         too_far = np.linalg.norm(ends[1] - ends[0]) > LONGEST_BRIDGED_GAP_BODIES * stage.body_px
-        was_out = start - stop > 3 and stage.at_edge(ends).all()
+        was_out = start - stop > FLICKER_FRAMES and stage.at_edge(ends).all()
         if (left["frame"] + 1, came["frame"]) == (stop, start) and not (too_far or was_out):
             bridges.append(interpolated(left, came))
             bridges[-1]["animal"] = animals[coming]

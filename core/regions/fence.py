@@ -22,7 +22,7 @@ class Fence:
     def __init__(self, regions: tuple[Region, ...], size_wh: tuple[int, int]) -> None:
         drawn = [region for region in regions if region.role == "arena"]
         arenas = [(region, patch) for region in drawn for patch in region.patches()]
-        self.regions, self.has_arenas = regions, bool(drawn)
+        self.regions = regions
         self.names = [
             f"{region.name} {patch.name}" if region.grid and len(drawn) > 1 else patch.name
             for region, patch in arenas

@@ -32,7 +32,8 @@ FIRST_RETRAINING_S, RETRAINING_GROWTH = 6.0, 4  # each wait is longer than the l
 # An animal that has been alone for a while changes slowly, so it is studied only now and then:
 # its shape, its look and its score.
 STUDY_EVERY_S, SETTLED_STUDIES = 0.16, 4
-FORESEEN_PX = 500_000  # a smaller picture is segmented faster than another thread takes it over
+# A larger picture is segmented a frame ahead, on another thread, so against a floor one frame old.
+FORESEEN_PX = 500_000
 
 
 class BodyMethod:

@@ -25,6 +25,7 @@ from covey.core.tracking.tracker import Numbering
 HISTOGRAM_BINS = 16
 OVERLAP_GROWTH = 1.5  # a region this much larger than the animals that it covers is an overlap
 SMALLEST_AREA = 0.4
+COVERED_IOU, STILL_MERGED_AREA = 0.1, 0.9
 POSITION_SCALE = 4
 
 
@@ -121,11 +122,11 @@ class LuTracker:
     def _overlaps(self, regions: _Regions) -> np.ndarray:
         """The regions that have swallowed another and grown, or still hold such an overlap."""
         boxes, areas, overlapped = self._before
-        covered = iou(regions.boxes, boxes) > 0.1
+        covered = iou(regions.boxes, boxes) > COVERED_IOU
         largest = (covered * areas).max(1, initial=0)
         merged = (covered.sum(1) > 1) & (regions.areas > OVERLAP_GROWTH * largest)
         lasting = (covered * areas * overlapped).max(1, initial=0)
-        return merged | ((lasting > 0) & (regions.areas > 0.9 * lasting))
+        return merged | ((lasting > 0) & (regions.areas > STILL_MERGED_AREA * lasting))
 
     def _recognise(
         self, frame: int, regions: _Regions, wanted: np.ndarray, settings: Settings
