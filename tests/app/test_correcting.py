@@ -1,6 +1,7 @@
 import flaws
 import numpy as np
 import pytest
+from exactly import exact
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtTest import QTest
@@ -10,7 +11,6 @@ from covey.core.boxes import Box
 from covey.core.evaluation import evaluate
 from covey.core.project import Origin, Project
 from covey.core.project.edits import Naming
-from covey.core.project.rows import pack
 from covey.core.review import Kind
 from covey.core.review.spot_check import Rate
 
@@ -211,13 +211,13 @@ def test_undo_while_a_box_is_followed_takes_back_that_and_nothing_else(user):
     user.press("Tab")
     user.press("K")
     user.press("Esc")
-    before = pack(user.session.project.rows())
+    before = exact(user.session.project.rows())
     user.workspace.corrector.add_box(Box(20, 20, 30, 30))
     user.workspace.window().commands.undo.trigger()
     user.workspace.corrector.add_box(Box(300, 20, 30, 30))
     user.wait(lambda: not user.session.pursued)
     user.press("Ctrl+Z")
-    assert pack(user.session.project.rows()) == before
+    assert exact(user.session.project.rows()) == before
 
 
 def test_a_doubt_that_was_mended_by_hand_cannot_be_answered_back(user):

@@ -4,6 +4,7 @@ import threading
 import numpy as np
 import pastures
 import pytest
+from exactly import exact
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtTest import QTest
@@ -84,7 +85,7 @@ def test_move_resize_add_delete_and_reassign(ready):
     assert session.project.rows_at(119)["animal"].tolist() == [2, 3, 4, 5, 7]
     for _ in range(6):
         user.press("Ctrl+Z")
-    assert session.project.rows().tobytes() == original.tobytes()
+    assert exact(session.project.rows()) == exact(original)
 
 
 def test_not_an_animal_and_a_blank_box(ready):
@@ -235,14 +236,14 @@ def test_it_asks_before_downloading_the_network(
 
 def test_a_retrack_can_be_undone(ready):
     ready.track_to_the_end()
-    before = ready.session.project.rows().tobytes()
+    before = exact(ready.session.project.rows())
     ready.scrub_to(100)
     ready.session.change_settings(Settings.from_preset("lu"))
     ready.press("Ctrl+R")
     ready.wait(lambda: ready.session.state is State.IDLE)
-    assert ready.session.project.rows().tobytes() != before
+    assert exact(ready.session.project.rows()) != before
     ready.press("Ctrl+Z")
-    assert ready.session.project.rows().tobytes() == before
+    assert exact(ready.session.project.rows()) == before
 
 
 def test_a_click_on_an_animal_without_a_box_says_why(ready):

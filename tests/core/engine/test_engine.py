@@ -3,6 +3,7 @@ from itertools import islice
 
 import numpy as np
 import pytest
+from exactly import exact
 
 from covey.core import api
 from covey.core.boxes import Box
@@ -169,12 +170,12 @@ def test_retracking_leaves_earlier_frames_alone_and_can_be_undone(project):
     project.settings = Settings.from_preset("luo-kim")
     project.retrack_from(100)
     after = api.track(project).rows()
-    assert project.rows(0, 100).tobytes() == before[before["frame"] < 100].tobytes()
-    assert after.tobytes() != before.tobytes()
+    assert exact(project.rows(0, 100)) == exact(before[before["frame"] < 100])
+    assert exact(after) != exact(before)
     project.undo()
-    assert (project.rows().tobytes(), project.census.closed) == (before.tobytes(), True)
+    assert (exact(project.rows()), project.census.closed) == (exact(before), True)
     project.redo()
-    assert project.rows().tobytes() == after.tobytes()
+    assert exact(project.rows()) == exact(after)
 
 
 def test_retracking_from_the_start_keeps_numbers_and_deletions(project, scene):

@@ -3,6 +3,7 @@ from contextlib import closing
 import flaws
 import numpy as np
 import pytest
+from exactly import exact
 
 from covey.core import api
 from covey.core.boxes import Box, centres_xy
@@ -35,7 +36,7 @@ def test_a_box_in_a_gap_is_followed_both_ways_and_joins_the_track(flawed, scene)
     assert np.abs(centres_xy(track["box"]) - centres_xy(truth["box"])).max() < scene.body_px / 4
     assert track["frame"][track["origin"] == Origin.DRAWN].tolist() == [48]
     flawed.undo()
-    assert flawed.rows().tobytes() == before.tobytes()
+    assert exact(flawed.rows()) == exact(before)
 
 
 def test_a_lost_animal_is_tracked_on_from_its_last_box_which_is_not_called_drawn(flawed, scene):

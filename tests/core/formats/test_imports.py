@@ -4,6 +4,7 @@ import shutil
 import herd
 import numpy as np
 import pytest
+from exactly import exact
 
 from covey.core.errors import CoveyError
 from covey.core.formats import found, importing, sheet
@@ -110,7 +111,7 @@ RESAVINGS = [
 
 @pytest.mark.parametrize("resave", RESAVINGS)
 def test_a_table_reads_the_same_however_it_was_saved(imported, tmp_path, resave):
-    assert imported(resave(TABLE))[0].tobytes() == imported(TABLE)[0].tobytes()
+    assert exact(imported(resave(TABLE))[0]) == exact(imported(TABLE)[0])
     for header in ("", "frame,id,x,y,w,h,flag,class,seen\n"):
         (tmp_path / "gt.txt").write_bytes(resave(header + TRUTH).encode())
         rows = read_mot(tmp_path / "gt.txt")

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from exactly import exact
 from muddles import muddle, rows_for, share_right
 
 from covey.core.identity.resolution import resolve_identities
@@ -65,7 +66,7 @@ def test_a_short_gap_is_joined_and_bridged_and_a_flicker_is_dropped(blank):
     assert np.flatnonzero(rows["origin"] == Origin.INTERPOLATED).tolist() == [*range(50, 56)]
     assert blank.census == Census(1, closed=True)
     list(resolve_identities(blank, fps=25))
-    assert blank.rows().tobytes() == rows.tobytes()
+    assert exact(blank.rows()) == exact(rows)
 
 
 def test_animals_that_cross_the_picture_stay_different_animals(blank):

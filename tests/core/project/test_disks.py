@@ -7,6 +7,7 @@ from contextlib import contextmanager
 
 import numpy as np
 import pytest
+from exactly import exact
 
 from covey.core import api
 from covey.core.errors import CoveyError
@@ -29,17 +30,17 @@ def disk_with_room_for(file_bytes):
 @pytest.mark.parametrize("step", ["do", "undo", "retrack"])
 def test_a_step_that_does_not_fit_changes_nothing(lanes, step):
     lanes.do(actions.swap(lanes, 3, 1, 2))
-    before, swap = lanes.rows().tobytes(), actions.swap(lanes, 9, 2, 3)
+    before, swap = exact(lanes.rows()), actions.swap(lanes, 9, 2, 3)
     steps = {"do": lambda: lanes.do(swap), "undo": lanes.undo}
     with disk_with_room_for(0), pytest.raises(CoveyError, match="disk may be full"):
         steps.get(step, lambda: lanes.retrack_from(9))()
-    assert (lanes.rows().tobytes(), len(lanes.history.done)) == (before, 1)
+    assert (exact(lanes.rows()), len(lanes.history.done)) == (before, 1)
     lanes.do(swap)
-    after = lanes.rows().tobytes()
+    after = exact(lanes.rows())
     with disk_with_room_for(0):
         lanes.close()
         with Project.open(lanes.path) as project:
-            assert project.rows().tobytes() == after != before
+            assert exact(project.rows()) == after != before
 
 
 def test_tracking_carries_on_once_there_is_room(project, film, monkeypatch):
