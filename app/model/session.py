@@ -173,7 +173,7 @@ class Session(QObject):
 
     def show_moment(self, moment: Moment) -> None:
         """Go there, and loop it if it is more than a frame."""
-        self.follow(False)
+        self.hold_still()
         length = moment.stop - moment.start
         is_padded = isinstance(moment.about, Doubt)  # a sample is judged on just its own frames
         extra = is_padded * max(round(SHORTEST_LOOP_S * self.fps) - length, 0) // 2

@@ -10,6 +10,7 @@ import numpy as np
 from covey.core import Progress
 from covey.core.errors import CoveyError
 from covey.core.project import Naming, Project
+from covey.core.project.cover import depth
 
 CHUNK_BOXES, MOST_CHUNK_FRAMES = 25_000, 1000
 UNLABELLED = "animal"
@@ -58,7 +59,7 @@ class Selection:
         with project.database.lock:
             self._tracked_until, self._spans = project.next_frame, project.spans()
             self._seen_state = project.next_frame, project.census
-            self.complete = project.verified_frames().copy()
+            self.complete = project.verified_frames()
             """For each frame, whether every animal on it should have a box."""
         if only_verified and not self.complete.any():
             raise CoveyError("No frame is verified yet; verify some, or export all frames.")
@@ -76,10 +77,7 @@ class Selection:
 
     @cached_property
     def _boxes_per_frame(self) -> np.ndarray:
-        starts, stops = (
-            np.bincount(ends, minlength=self.project.frame_count + 1) for ends in self._spans.T[2:]
-        )
-        return (starts - stops).cumsum()[:-1]
+        return depth(self._spans, self.project.frame_count)
 
     @property
     def box_count(self) -> int:
