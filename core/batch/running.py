@@ -10,8 +10,6 @@ from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
-from joblib import cpu_count
-
 from covey.core.batch import ledger, tables
 from covey.core.batch.adoption import adopt
 from covey.core.batch.gathering import enter, videos_among
@@ -104,6 +102,8 @@ class Batch:
         # The longest first, so that no core is left alone with one at the end.
         sizes = {entry: ledger.size_bytes(entry.video) for entry in waiting}
         waiting.sort(key=lambda entry: -sizes[entry])
+        from joblib import cpu_count  # slow to import, and one video never needs it
+
         pool: Pool = (
             ClusterPool(self._template, scheduler)
             if scheduler

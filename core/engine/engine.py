@@ -10,6 +10,7 @@ from typing import Self
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
+from covey.core.engine.feeding import foreseen
 from covey.core.engine.probe import Probe
 from covey.core.engine.recorder import Recorder
 from covey.core.identity.resolution import resolve_identities
@@ -18,9 +19,7 @@ from covey.core.project import ROW, Example, Project
 from covey.core.project.lessons import lessons
 from covey.core.regions.fence import fence_of
 from covey.core.tracking.results import FrameResult
-from covey.core.tracking.tracker import Foreseeing, Method, Numbering, Tracker
-
-Numbered = tuple[int, np.ndarray]
+from covey.core.tracking.tracker import Method, Numbering, Tracker
 
 
 class Engine:
@@ -111,16 +110,16 @@ class Engine:
         frames = range(project.next_frame, project.frames.stop)
         tracker, recorder = self._tracker_at(frames.start, method), Recorder(project)
         self._paused, intact = None, True
-        foresee = tracker.foresee if isinstance(tracker, Foreseeing) else None
+        checked: object = None
         try:
-            with closing(self._video.stream(frames)) as pictures:
-                for (frame, picture), following in _with_next(pictures):
+            with closing(foreseen(self._video, frames, tracker)) as pictures:
+                for frame, picture in pictures:
                     settings = project.settings
-                    if not self._probe.still_serves(self._examples, settings, fence_of(project)):
-                        return
+                    if checked != (checked := (project.database.writes, settings)):
+                        fence = fence_of(project)
+                        if not self._probe.still_serves(self._examples, settings, fence):
+                            return
                     intact = False  # a tracker that fails in mid-step cannot go on
-                    if foresee and following:
-                        foresee(*following)
                     result = tracker.step(frame, picture, settings, self.explains)
                     recorder.add(result, settings)
                     intact = True
@@ -169,11 +168,3 @@ class Engine:
         animals = overlay.renaming.shown_as(np.full(len(tracked_as), frame), tracked_as).tolist()
         trackers = dict(zip(animals, result.trackers.values(), strict=True))
         return replace(result, rows=rows, trackers=trackers)
-
-
-def _with_next(pictures: Iterator[Numbered]) -> Iterator[tuple[Numbered, Numbered | None]]:
-    now = next(pictures, None)
-    while now:
-        following = next(pictures, None)
-        yield now, following
-        now = following

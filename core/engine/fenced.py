@@ -5,6 +5,7 @@ each lie in one arena, and every run takes one of that arena's identities.
 """
 
 from collections import defaultdict
+from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from itertools import count
 
@@ -75,9 +76,9 @@ class FencedTracker:
             if row["frame"] == frame and fragment > 0:
                 self._runs[fragment].append(_Run(fragment, seat, frame, frame + 1))
 
-    def foresee(self, frame: int, picture: np.ndarray) -> None:
+    def foresee(self, frame: int, picture: np.ndarray, helper: Executor) -> None:
         if isinstance(self._tracker, Foreseeing):
-            self._tracker.foresee(frame, picture)
+            self._tracker.foresee(frame, picture, helper)
 
     def flush(self) -> Clues:
         return self._translated(self._tracker.flush())

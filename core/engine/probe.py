@@ -25,7 +25,7 @@ from covey.core.tracking.body_tracker import BodyMethod
 from covey.core.tracking.lu_tracker import LuMethod
 from covey.core.tracking.tracker import Method
 from covey.core.tracking.window_tracker import WindowMethod
-from covey.core.video import Video, open_video
+from covey.core.video import Video
 
 SHORTEST_SURVEY_S = 20
 MOST_CHANGED_SHARE = 0.16  # of the picture, for a camera to count as fixed
@@ -51,7 +51,6 @@ class Probe:
         self._survey: tuple[object, Survey] | None = None
         self._method: tuple[object, Method] | None = None
         self._fence: Fence | None = None
-        self._quick = False
         self._network: Detr | None = None
         self._looked_at: dict[tuple[int, View], Proposals] = {}
 
@@ -65,8 +64,6 @@ class Probe:
     ) -> Method:
         if self._method is None or not self.still_serves(examples, settings, fence):
             self._fence = fence
-            if settings.quick != self._quick:
-                self._quick, self._network, self._looked_at = settings.quick, None, {}
             if fence:
                 fence.check_trackable(
                     centres_xy(as_boxes([e.box for e in examples if e.is_animal]))
@@ -153,8 +150,11 @@ class Probe:
         if self._network is None:
             if not weights.graph_path().exists():
                 self._get_network()
-            rounds = self._quick and not accelerators()  # which are quicker in floats
-            self._network = Detr(weights.integer_graph() if rounds else weights.graph_path())
+            graph = weights.graph_path()
+            if not accelerators():  # they are quicker in floats, and processors in integers
+                with suppress(CoveyError):  # a read-only cache may lack the twin
+                    graph = weights.integer_graph()
+            self._network = Detr(graph)
         return self._network
 
     def _surveyed(self, examples: list[Example], frames: range) -> Survey:
@@ -166,16 +166,14 @@ class Probe:
             # In a short range too many animals never leave their place, so look a little beyond.
             extra = max(round(SHORTEST_SURVEY_S * self._video.pace_fps) - len(frames), 0) // 2
             wider = range(max(frames.start - extra, 0), min(frames.stop + extra, len(self._video)))
-            with open_video(self._video.paths, self._video.indexes) as video:
-                video.favour_seeking()
-                survey = Survey(video, wider, shrink_factor(box), box[2:].max(), self._fence)
+            survey = Survey(self._video, wider, shrink_factor(box), box[2:].max(), self._fence)
             self._survey = wanted, survey
         return self._survey[1]
 
 
 def _terms(examples: list[Example], settings: Settings, fence: Fence | None) -> object:
     """What a person can change that a taught method depends on."""
-    return examples, settings.proposals, settings.quick, fence and fence.regions
+    return examples, settings.proposals, fence and fence.regions
 
 
 def _first_animal(examples: list[Example]) -> Example:

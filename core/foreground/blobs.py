@@ -1,6 +1,7 @@
 """Connected regions of foreground, and the pose of a body."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numba import njit
@@ -9,6 +10,7 @@ from numba import njit
 # `bend * (u² - length² / 12) / length` to its side.
 X, Y, ANGLE, BEND = range(4)
 MOST_BEND = 1.6
+_ROW, _START, _STOP = range(3)
 
 BLOB = np.dtype(
     [
@@ -28,86 +30,132 @@ BLOB = np.dtype(
 
 @dataclass(frozen=True)
 class Blobs:
-    """A label image, a `BLOB` record for each region, and their pixels as ``x, y``."""
+    """A mask of 0 and 1, a `BLOB` record for each of its larger regions, and all their pixels.
 
-    labels: np.ndarray
+    `pixels` are ``x, y``, in order of label, and `areas` has the number for each label.
+    """
+
+    mask: np.ndarray
     table: np.ndarray
     pixels: np.ndarray
+    areas: np.ndarray
+
+    @cached_property
+    def labels(self) -> np.ndarray:
+        """As an image, which tracking seldom needs."""
+        labels, (x, y) = np.zeros(self.mask.shape, np.int32), self.pixels.T
+        labels[y, x] = np.repeat(np.arange(len(self.areas)), self.areas)
+        return labels
 
     def pixels_of(self, blob: np.void) -> np.ndarray:
         return self.pixels[blob["first"] : blob["first"] + blob["area"]]
 
     def joined(self, evidence: np.ndarray, into: dict[int, int]) -> "Blobs":
         """With the blobs of some labels made part of others."""
-        labels = self.labels.copy()
         parts: dict[int, list[np.ndarray]] = {}
         for blob in self.table:
             parts.setdefault(into.get(blob["label"], blob["label"]), []).append(
                 self.pixels_of(blob)
             )
-        for piece in self.table[np.isin(self.table["label"], list(into))]:
-            x, y = self.pixels_of(piece).T
-            labels[y, x] = into[piece["label"]]
         areas = np.zeros(max(parts) + 1, int)
         areas[list(parts)] = [sum(map(len, own)) for own in parts.values()]
         pixels = np.concatenate([part for label in sorted(parts) for part in parts[label]])
-        return _measured(evidence, labels, pixels, areas, 1)
+        return Blobs(self.mask, _measure(evidence, pixels, areas, 1.0), pixels, areas)
 
 
 def find_blobs(evidence: np.ndarray, mask: np.ndarray, smallest_area: float = 1) -> Blobs:
-    lit = np.flatnonzero(mask.view(bool))
-    labels, pixels = np.zeros(mask.shape, np.int32), np.empty((len(lit), 2), np.int32)
-    areas = np.zeros(len(lit) + 1, np.int64)
-    count = _flood(mask, lit, labels, pixels, areas)
-    return _measured(evidence, labels, pixels, areas[: count + 1], smallest_area)
+    return Blobs(mask, *_find_blobs(evidence, mask, float(smallest_area)))
 
 
 @njit(cache=True, nogil=True)
-def _flood(
-    mask: np.ndarray, lit: np.ndarray, labels: np.ndarray, pixels: np.ndarray, areas: np.ndarray
-) -> int:
-    """Label regions and list their pixels. Unlike OpenCV's, its cost is only the foreground's."""
-    (height, width), label, listed = mask.shape, 0, 0
-    for index in lit:
-        y, x = index // width, index % width
-        if labels[y, x]:
+def _find_blobs(
+    evidence: np.ndarray, mask: np.ndarray, smallest_area: float
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Unlike OpenCV's labelling, this costs little but for the foreground."""
+    runs = _runs(mask)
+    owners, areas = _labelled(runs)
+    ends, total = np.empty_like(areas), 0
+    for label in range(len(areas)):
+        ends[label], total = total, total + areas[label]
+    pixels = np.empty((total, 2), np.int32)
+    for n in range(len(runs)):
+        y, label, at = runs[n, _ROW], owners[n], np.uint64(ends[owners[n]])
+        for x in range(np.uint64(runs[n, _START]), np.uint64(runs[n, _STOP])):
+            pixels[at, 0], pixels[at, 1] = x, y
+            at += np.uint64(1)
+        ends[label] = at
+    return _measure(evidence, pixels, areas, smallest_area), pixels, areas
+
+
+@njit
+def _runs(mask: np.ndarray) -> np.ndarray:
+    """The row, start and stop of each stretch of set pixels, in reading order."""
+    height, width = mask.shape
+    runs, count = np.empty((height * ((width + 1) // 2), 3), np.int32), 0
+    words = np.zeros(width // 8 + 1, np.uint64)  # a row and a zero after it, eight pixels at once
+    row = words.view(np.uint8)
+    for y in range(height):
+        for x in range(width):
+            row[x] = mask[y, x]
+        x = 0
+        while x < width:
+            if not words[np.uint64(x >> 3)]:
+                x = (x | 7) + 1
+            elif not row[np.uint64(x)]:
+                x += 1
+            else:
+                runs[count, _ROW], runs[count, _START] = y, x
+                while row[np.uint64(x)]:
+                    x += 1
+                runs[count, _STOP], count = x, count + 1
+    return runs[:count]
+
+
+@njit
+def _labelled(runs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each run's label, from 1, and the area of each label. Corners count as touching."""
+    parents, above = np.arange(len(runs)), 0
+    for n in range(len(runs)):
+        y, start, stop = runs[n, _ROW] - 1, runs[n, _START], runs[n, _STOP]
+        while (runs[above, _ROW], runs[above, _STOP]) < (y, start):
+            above += 1
+        other = above
+        while runs[other, _ROW] == y and runs[other, _START] <= stop:
+            roots = _root(parents, n), _root(parents, other)
+            parents[max(roots)], other = min(roots), other + 1
+    labels, areas, count = np.empty_like(parents), np.zeros(len(runs) + 1, np.int64), 0
+    for n in range(len(runs)):
+        count += parents[n] == n
+        labels[n] = count if parents[n] == n else labels[parents[n]]
+        areas[labels[n]] += runs[n, _STOP] - runs[n, _START]
+    return labels, areas[: count + 1]
+
+
+@njit
+def _root(parents: np.ndarray, n: int) -> int:
+    while parents[n] != n:
+        parents[n] = parents[parents[n]]
+        n = parents[n]
+    return n
+
+
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+def _measure(
+    evidence: np.ndarray, pixels: np.ndarray, areas: np.ndarray, smallest_area: float
+) -> np.ndarray:
+    """A `BLOB` for each label whose area is large enough. `pixels` are in order of label."""
+    table, count, first = np.zeros(len(areas), BLOB), 0, 0
+    for label in range(len(areas)):
+        own, first = range(first, first + areas[label]), first + areas[label]
+        if areas[label] < max(smallest_area, 1):
             continue
-        label += 1
-        labels[y, x], pixels[listed, 0], pixels[listed, 1] = label, x, y
-        first, listed = listed, listed + 1
-        while first + areas[label] < listed:
-            x, y = pixels[first + areas[label], 0], pixels[first + areas[label], 1]
-            areas[label] += 1
-            for row in range(max(y - 1, 0), min(y + 2, height)):
-                for column in range(max(x - 1, 0), min(x + 2, width)):
-                    if not labels[row, column] and mask[row, column]:
-                        labels[row, column] = label
-                        pixels[listed, 0], pixels[listed, 1] = column, row
-                        listed += 1
-    return label
-
-
-def _measured(
-    evidence: np.ndarray, labels: np.ndarray, pixels: np.ndarray, areas: np.ndarray, least: float
-) -> Blobs:
-    """`pixels` are in order of label, and `areas` has the number for each."""
-    kept = np.flatnonzero(areas >= max(least, 1))
-    table = np.zeros(len(kept), BLOB)
-    table["label"], table["area"] = kept, areas[kept]
-    table["first"] = (areas.cumsum() - areas)[kept]
-    _measure(evidence, pixels, table)
-    return Blobs(labels, table, pixels)
-
-
-@njit(cache=True, nogil=True, error_model="numpy")
-def _measure(evidence: np.ndarray, pixels: np.ndarray, table: np.ndarray) -> None:
-    for blob in table:
-        own = range(blob.first, blob.first + blob.area)
+        blob, count = table[count], count + 1
+        blob.label, blob.first, blob.area = label, own.start, areas[label]
         mass = x = y = xx = xy = yy = 0.0
-        left, top, right, bottom = np.inf, np.inf, 0.0, 0.0
+        left, top, right, bottom = 1e9, 1e9, 0.0, 0.0
         for i in own:
             px, py = float(pixels[i, 0]), float(pixels[i, 1])
-            value = evidence[pixels[i, 1], pixels[i, 0]]
+            value = evidence[np.uint32(pixels[i, 1]), np.uint32(pixels[i, 0])]
             blob.peak = max(blob.peak, value)
             w = min(max(value, 0.05), 1.0)
             mass, x, y = mass + w, x + w * px, y + w * py
@@ -118,7 +166,8 @@ def _measure(evidence: np.ndarray, pixels: np.ndarray, table: np.ndarray) -> Non
         cos, sin = np.cos(angle), np.sin(angle)
         uu = uuu = uuuu = vv = uuv = 0.0
         for i in own:
-            w = min(max(evidence[pixels[i, 1], pixels[i, 0]], 0.05), 1.0) / mass
+            value = evidence[np.uint32(pixels[i, 1]), np.uint32(pixels[i, 0])]
+            w = min(max(value, 0.05), 1.0) / mass
             dx, dy = pixels[i, 0] - x, pixels[i, 1] - y
             u, v = dx * cos + dy * sin, dy * cos - dx * sin
             uu, uuu, uuuu = uu + w * u * u, uuu + w * u * u * u, uuuu + w * u * u * u * u
@@ -132,8 +181,10 @@ def _measure(evidence: np.ndarray, pixels: np.ndarray, table: np.ndarray) -> Non
         blob.pose[ANGLE], blob.pose[BEND] = (angle + np.pi, -bend) if uuu > 0 else (angle, bend)
         blob.box[0], blob.box[1] = left, top
         blob.box[2], blob.box[3] = right - left + 1, bottom - top + 1
+    return table[:count]
 
 
 def turned_round(pose: np.ndarray) -> np.ndarray:
     """The same body with head and tail exchanged."""
-    return pose * (1, 1, 1, -1) + (0, 0, np.pi, 0)
+    x, y, angle, bend = pose.tolist()
+    return np.array((x, y, angle + np.pi, -bend))

@@ -1,13 +1,13 @@
 """The shape of one animal, in a frame aligned to its body."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
 from numba import njit
 
 from covey.core.foreground.blobs import turned_round
-from covey.core.foreground.sampling import body_maps, own_evidence
+from covey.core.foreground.sampling import body_frame, body_maps, own_evidence, place_on
 from covey.core.foreground.scene import Foreground
 
 # The template's grid, in body lengths and body widths.
@@ -28,6 +28,7 @@ class Body:
     width: float
     area: float
     template: np.ndarray
+    _taper: float | None = field(default=None, repr=False)
 
     @property
     def mass(self) -> float:
@@ -38,7 +39,9 @@ class Body:
     @property
     def taper(self) -> float:
         """How much heavier the front is than the rear: the skew along the body, negated."""
-        return _taper(self.template)
+        if self._taper is None:
+            self._taper = _taper(self.template)
+        return self._taper
 
     @property
     def is_lopsided(self) -> bool:
@@ -46,17 +49,17 @@ class Body:
         return self.taper > LOPSIDED_TAPER
 
     def at(self, pose: np.ndarray) -> "Body":
-        return Body(pose, self.length, self.width, self.area, self.template)
+        return Body(pose, self.length, self.width, self.area, self.template, self._taper)
 
     def scaled(self, factor: float) -> Self:
         length, width = self.length * factor, self.width * factor
         return replace(self, length=length, width=width, area=self.area * factor**2)
 
-    def turned(self) -> Self:
+    def turned(self) -> "Body":
         """The same body, taken to face the other way."""
         columns = np.interp(-ALONG, ALONG, np.arange(len(ALONG))).round().astype(int)
         template = np.ascontiguousarray(self.template[::-1, columns])
-        return replace(self, pose=turned_round(self.pose), template=template)
+        return Body(turned_round(self.pose), self.length, self.width, self.area, template)
 
     def blended(self, seen: "Body", share: float) -> "Body":
         """Take this share of the shape that was seen."""
@@ -69,17 +72,14 @@ class Body:
         )
 
     def box(self, outline: float) -> np.ndarray:
-        grid = _grids(self.pose[None], np.array([self.length]), np.array([self.width]))[0]
-        inside = grid[self.template >= min(outline, self.template.max())].T.tolist()
-        (left, top), (right, bottom) = map(min, inside), map(max, inside)
-        return np.array([left, top, right - left + 1, bottom - top + 1])
+        return _box(self.pose, self.length, self.width, self.template, outline)
 
 
 def bodies_of(frame: Foreground, blobs: np.ndarray, poses: np.ndarray | None = None) -> list[Body]:
     """Each blob taken as one whole animal."""
     poses = blobs["pose"] if poses is None else poses
     maps = _grids(poses, blobs["length"], blobs["width"])
-    templates = np.minimum(own_evidence(frame.evidence, frame.blobs.labels, blobs, maps), 1)
+    templates = np.minimum(own_evidence(frame.evidence, frame.blobs, blobs, maps), 1)
     templates *= templates > frame.outline / 2
     sizes = zip(*(blobs[name].tolist() for name in ("length", "width", "area")), strict=True)
     return [
@@ -110,6 +110,20 @@ def _taper(template: np.ndarray) -> float:
     mean = first / mass
     variance = max(second / mass - mean * mean, 0.0) + 1e-9
     return -(third / mass - 3 * mean * variance - mean * mean * mean) / variance**1.5
+
+
+@njit(cache=True, fastmath=True, error_model="numpy")
+def _box(
+    pose: np.ndarray, length: float, width: float, template: np.ndarray, outline: float
+) -> np.ndarray:
+    least, frame = min(outline, template.max()), body_frame(pose, length)
+    left, top, right, bottom = 1e9, 1e9, -1e9, -1e9
+    for row in range(len(ACROSS)):
+        for column in range(len(ALONG)):
+            if template[row, column] >= least:
+                x, y = place_on(frame, ALONG[column] * length, ACROSS[row] * width)
+                left, top, right, bottom = min(left, x), min(top, y), max(right, x), max(bottom, y)
+    return np.array((left, top, right - left + 1, bottom - top + 1))
 
 
 def _grids(poses: np.ndarray, lengths: np.ndarray, widths: np.ndarray) -> np.ndarray:

@@ -45,6 +45,10 @@ class Build:
         return min(SMALLEST_AREA, 0.6 / self._range) * min(self.usual.area, self.least_drawn_area)
 
     @property
+    def narrowest_px(self) -> float:
+        return self.usual.width * math.sqrt(self.smallest_area / self.usual.area)
+
+    @property
     def least_whole_area(self) -> float:
         """Below this, an animal is partly hidden."""
         return WHOLE_AREA / self._range * min(self.usual.area, self.least_drawn_area)

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from covey.core.cores import on_all_cores
 from covey.core.errors import CoveyError
 from covey.core.foreground import floor as floors
 from covey.core.foreground import resting
@@ -62,7 +63,7 @@ def calibrate(survey: Survey, shown: list[Shown]) -> tuple[Scene, Build]:
     contrast = _fine_contrast(survey, floor, sightings)
     drawn = typical(_drawn_bodies(Scene(survey, floor, contrast), animals))
     scene = Scene(survey, floor, contrast, drawn.area, drawn.width)
-    frames = [scene.segment_shrunk(picture) for picture in survey.pictures[::2]]
+    frames = on_all_cores(scene.segment_shrunk, survey.pictures[::2])
     build = Build.learn(_drawn_bodies(scene, animals), frames)
 
     sizes = min(build.usual.area, build.least_drawn_area), drawn.width
@@ -76,12 +77,13 @@ def calibrate(survey: Survey, shown: list[Shown]) -> tuple[Scene, Build]:
         if not each.example.is_animal:
             where = floors.box_slices(each.sighting(survey)[1], 2)
             floor[where] = survey.median[where]
-    return Scene(survey, floor, contrast, *sizes), build
+    return Scene(survey, floor, contrast, *sizes, build.narrowest_px), build
 
 
 def _fine_contrast(survey: Survey, floor: np.ndarray, sightings: list[floors.Sighting]) -> Contrast:
     contrast = floors.learn_contrast(survey, floor, sightings)
-    frames = list(map(Scene(survey, floor, contrast).segment_shrunk, survey.pictures[::3]))
+    faintest = Scene(survey, floor, replace(contrast, outline=floors.OUTLINES[0]))
+    frames = on_all_cores(faintest.segment_shrunk, survey.pictures[::3])
     contrast = replace(contrast, outline=floors.learn_outline(frames))
     scene = Scene(survey, floor, contrast)
     gaps = [floors.learn_gap(scene.segment_shrunk(picture), box) for picture, box in sightings]
@@ -99,7 +101,7 @@ def body_in(frame: Foreground, box: np.ndarray) -> Body | None:
     """The animal in a drawn box: its largest piece of foreground, less any neighbour beyond."""
     where = floors.box_slices(box, 0.2 * box[2:].max())
     mask = np.zeros(frame.evidence.shape, np.uint8)
-    mask[where] = frame.blobs.labels[where] > 0
+    mask[where] = frame.blobs.mask[where]
     blobs = find_blobs(frame.evidence, mask)
     inside = blobs.labels[floors.box_slices(box)]
     if not inside.any():

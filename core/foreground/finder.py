@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 
 from covey.core.boxes import as_boxes, centres_xy, iou
+from covey.core.cores import on_all_cores
 from covey.core.foreground.blobs import ANGLE
 from covey.core.foreground.body import Body, bodies_of
 from covey.core.foreground.calibration import Shown, body_in, calibrate
@@ -46,7 +47,7 @@ class BodyFinder:
         shown = [Shown.of(example, pictures[example.frame], survey) for example in examples]
         self.scene, self.build = calibrate(survey, shown)
         self.usual = self.build.usual
-        surveyed = [self.scene.segment_shrunk(picture) for picture in survey.pictures]
+        surveyed = on_all_cores(self.scene.segment_shrunk, survey.pictures)
         self.animal_share = self.build.share_of_foreground(surveyed)
         self.detector = teach(self.scene, self.build, shown, surveyed)
 

@@ -4,9 +4,10 @@ import cv2
 import numpy as np
 
 from covey.core.boxes import shared_area
-from covey.core.foreground.distortion import BLACK_LEVEL
-from covey.core.foreground.evidence import sampled_distortions
-from covey.core.foreground.scene import Contrast, Foreground, Scene
+from covey.core.foreground.distortion import BLACK_LEVEL, interleaved
+from covey.core.foreground.evidence import distortions_from
+from covey.core.foreground.lighting import Light
+from covey.core.foreground.scene import Contrast, Foreground
 from covey.core.foreground.survey import Survey, grey
 
 CORE_QUANTILE = 0.75
@@ -65,12 +66,13 @@ def uncovered_floor(survey: Survey, painted: np.ndarray, dark: bool, levels: flo
 
 def learn_contrast(survey: Survey, floor: np.ndarray, sightings: list[Sighting]) -> Contrast:
     """The cues that show the boxed animals, each as strong as in the faintest of them."""
-    plain = Scene(survey, floor, Contrast())
     found = []
     for picture, box in sightings:
-        brightness, chroma = sampled_distortions(picture[box_slices(box)], floor[box_slices(box)])
-        change = brightness / plain.light_in(picture).stretched()[box_slices(box)] - 1
-        levels = change * (floor[box_slices(box)].mean(2) + BLACK_LEVEL)
+        inside, light = box_slices(box), Light.between(picture, floor, survey.body_px)
+        seen, expected = interleaved(picture[inside]), interleaved(floor[inside])
+        brightness, chroma = distortions_from(seen, expected)
+        change = brightness / light.stretched()[inside] - 1
+        levels = change * (floor[inside].mean(2) + BLACK_LEVEL)
         strength = np.maximum(np.abs(levels), chroma)
         body = strength >= np.quantile(strength, 0.98) / 2
         darker, brighter = body & (levels < 0), body & (levels > 0)

@@ -9,7 +9,8 @@ import numpy as np
 
 from covey.core.boxes import boxes_around, centres_xy
 from covey.core.foreground.blobs import Blobs, find_blobs
-from covey.core.foreground.evidence import blend_relit, evidence_of, sampled_distortions
+from covey.core.foreground.distortion import interleaved
+from covey.core.foreground.evidence import blend_relit, find_evidence
 from covey.core.foreground.lighting import Light, sample_step
 from covey.core.foreground.shrinking import shrunk
 from covey.core.foreground.steadying import STILL
@@ -20,6 +21,8 @@ NOISE_GATE = (0.15, 0.6)  # the least and most that a pixel must change, as shar
 NEVER_LEVELS = 1e6
 LIMBED_WIDTH_PX = 9
 SPECK_BODIES = 0.125  # of a body's area
+# Searched rows are so close that the narrowest animal is crossed even if it lies along them.
+SCAN_STEP_WIDTHS, WIDEST_SCAN_STEP_PX = 0.85, 8
 ADAPTING_RIM_BODIES = 0.25
 
 
@@ -89,11 +92,13 @@ class Scene:
         contrast: Contrast,
         body_area: float = 0,
         body_width: float = 0,
+        narrowest_px: float = 0,
     ) -> None:
         self.survey, self.contrast = survey, contrast
         self._smallest_area = SPECK_BODIES * body_area
         # Legs, whiskers and tails would join animals that do not touch.
         self._trims_limbs = body_width >= LIMBED_WIDTH_PX
+        self._scan_step = min(max(int(SCAN_STEP_WIDTHS * narrowest_px), 1), WIDEST_SCAN_STEP_PX)
         least, most = (share * contrast.levels for share in NOISE_GATE)
         self._gate = (NOISE_SIGMAS * survey.noise).clip(least, most).astype(np.float32)
         if survey.watched is not None:
@@ -114,21 +119,25 @@ class Scene:
     def segment_shrunk(self, picture: np.ndarray) -> Foreground:
         motion = self.survey.motion(picture)
         picture = self.survey.steadier.steadied(picture, motion)
-        c, light = self.contrast, self.light_in(picture)
-        evidence = evidence_of(picture, self.floor, light, self._gate, self._cues)
-        mask: np.ndarray = (evidence > (c.outline if light.is_usable else np.inf)).view(np.uint8)
+        c, light_step = self.contrast, sample_step(picture.shape, self.survey.body_px)
+        gains, evidence, mask = find_evidence(
+            interleaved(picture),
+            interleaved(self.floor),
+            self._gate,
+            self._cues,
+            np.float32(c.outline),
+            light_step,
+            self._scan_step,
+        )
         if c.gap_px:
             mask = cv2.morphologyEx(mask, cv2.MORPH_CLOSE, np.ones((c.gap_px + 1,) * 2, np.uint8))
         if self._trims_limbs:
-            mask = cv2.morphologyEx(mask, cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))
+            cv2.morphologyEx(mask, cv2.MORPH_OPEN, np.ones((3, 3), np.uint8), dst=mask)
         blobs = find_blobs(evidence, mask, self._smallest_area)
+        light = Light(gains, mask.shape)
         return Foreground(
             picture, self.floor, light, evidence, blobs, c.outline, self.survey.factor, motion
         )
-
-    def light_in(self, picture: np.ndarray) -> Light:
-        step = sample_step(picture.shape, self.survey.body_px)
-        return Light.of_samples(sampled_distortions(picture, self.floor, step)[0], picture.shape)
 
     def absorb(self, frame: Foreground, box: np.ndarray) -> None:
         """Make what lies in a box part of the floor."""

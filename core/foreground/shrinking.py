@@ -4,6 +4,8 @@ import cv2
 import numpy as np
 from numba import njit
 
+from covey.core.foreground.distortion import interleaved
+
 LARGEST_SUMMED_FACTOR = 16  # a block's sum fits in 16 bits
 
 
@@ -15,11 +17,7 @@ def shrunk(picture: np.ndarray, factor: int) -> np.ndarray:
     # OpenCV is as quick only at halving.
     if picture.ndim == 3 and 2 < factor <= min(LARGEST_SUMMED_FACTOR, *picture.shape[:2]):
         small = np.empty((height, width, 3), np.uint8)
-        _average(
-            np.ascontiguousarray(picture).reshape(len(picture), -1),
-            factor,
-            small.reshape(height, -1),
-        )
+        _average(interleaved(picture), factor, interleaved(small))
         return small
     whole = picture[: height * factor, : width * factor]
     return cv2.resize(whole, (width, height), interpolation=cv2.INTER_AREA)

@@ -1,11 +1,15 @@
 """A look at frames from all over the video, to learn what stays put."""
 
+from functools import partial
+
 import cv2
 import numpy as np
 
+from covey.core.cores import on_all_cores
 from covey.core.foreground.distortion import BLACK_LEVEL
 from covey.core.foreground.evidence import blend_relit
 from covey.core.foreground.lighting import Light
+from covey.core.foreground.ranking import median, ranked
 from covey.core.foreground.shrinking import shrunk
 from covey.core.foreground.steadying import STILL, Steadier
 from covey.core.regions.fence import Fence
@@ -16,7 +20,6 @@ BODY_WORK_PX = 32  # pictures are shrunk by a whole factor, leaving animals at l
 MOMENT_FRAMES = 6
 NUDGE_PX = 1.0
 CHANGED_LEVELS = 20
-RANKED_AT_ONCE = 16_384 + 64  # not a power of two, which would crowd the same lines of the cache
 
 
 def shrink_factor(box: np.ndarray) -> int:
@@ -26,26 +29,6 @@ def shrink_factor(box: np.ndarray) -> int:
 
 def grey(rgb: np.ndarray) -> np.ndarray:
     return cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
-
-
-def ranked(images: list[np.ndarray], wanted: list[int] | None = None) -> np.ndarray:
-    """The images with each pixel sorted along the list, or only the `wanted` places in it.
-
-    An insertion sort, on as many pixels at once as stay in the cache: many times `np.sort`'s speed.
-    """
-    wanted = wanted or list(range(len(images)))
-    flat = [image.ravel() for image in images]
-    found = np.empty((len(wanted), images[0].size), images[0].dtype)
-    for start in range(0, images[0].size, RANKED_AT_ONCE):
-        part = slice(start, start + RANKED_AT_ONCE)
-        spare, *ranks = np.array([image[part] for image in flat[:1] + flat])
-        for newest in range(1, len(ranks)):
-            for n in range(newest):
-                np.minimum(ranks[n], ranks[newest], out=spare)
-                np.maximum(ranks[n], ranks[newest], out=ranks[newest])
-                ranks[n], spare = spare, ranks[n]
-        found[:, part] = [ranks[n] for n in wanted]
-    return found.reshape(-1, *images[0].shape)
 
 
 def changes_at_once(video: Video, frame: int, factor: int, fence: Fence | None = None) -> float:
@@ -58,9 +41,9 @@ def changes_at_once(video: Video, frame: int, factor: int, fence: Fence | None =
     first, *later = (shrunk(video.read(number), factor) for number in numbers)
     steadier, before, changes = Steadier(first, first), grey(first), []
     for picture in later:
-        after = grey(steadier.steadied(picture, steadier.motion(picture)))
-        gain = Light.between(after, before, BODY_WORK_PX).stretched()
-        changes.append(np.abs((after + BLACK_LEVEL) / gain - (before + BLACK_LEVEL)))
+        after = steadier.steadied(picture, steadier.motion(picture))
+        gain = Light.between(after, first, BODY_WORK_PX).stretched()
+        changes.append(np.abs((grey(after) + BLACK_LEVEL) / gain - (before + BLACK_LEVEL)))
     return _changed_share(np.minimum(*changes), _watched(fence, factor))
 
 
@@ -88,27 +71,27 @@ class Survey:
         self.fence, self.watched = fence, _watched(fence, factor)
         self.factor, self.body_px = factor, body_px / factor
         self.frames = video.spread(SURVEYED_FRAMES, frames)
-        self.pictures = [shrunk(video.read(frame), factor) for frame in self.frames]
-        self.median = _median(self.pictures)
+        self.pictures = video.read_all(self.frames, partial(shrunk, factor=factor))
+        self.median = median(self.pictures)
 
         # Shake blurs the median, so the picture most like it is the first reference.
         steadier = Steadier(
             min(self.pictures, key=lambda p: cv2.norm(p, self.median, cv2.NORM_L1)), self.median
         )
-        motions = [steadier.motion(picture) for picture in self.pictures]
+        motions = on_all_cores(steadier.motion, self.pictures)
         middle = np.array([*self.median.shape[1::-1], 2]) / 2
         shifts_px = np.linalg.norm((np.array(motions) - STILL) @ middle, axis=1)
         self.shakes = bool(shifts_px.max() > NUDGE_PX or np.median(shifts_px) > 0)
         motions = motions if self.shakes else [STILL] * len(motions)
         steadied = list(map(steadier.steadied, self.pictures, motions))
-        self.median = _median(steadied) if self.shakes else self.median
-        relit = [picture for picture in map(self.relit, steadied) if picture is not None]
+        self.median = median(steadied) if self.shakes else self.median
+        relit = [picture for picture in on_all_cores(self.relit, steadied) if picture is not None]
         relit = relit or steadied
         self.darkest, self.median, self.brightest = ranked(relit, [0, len(relit) // 2, -1])
         self.steadier = Steadier(self.median, self.median)
 
         changes = [grey(cv2.absdiff(picture, self.median)) for picture in relit]
-        self.noise = cv2.blur(_median(changes).astype(np.float32), (3, 3)) * 1.48
+        self.noise = cv2.blur(median(changes).astype(np.float32), (3, 3)) * 1.48
         """Each pixel's standard deviation, in grey levels, not counting passing animals."""
         self.changed_share = float(np.median([_changed_share(c, self.watched) for c in changes]))
 
@@ -118,13 +101,9 @@ class Survey:
 
     def relit(self, picture: np.ndarray) -> np.ndarray | None:
         """The picture under the median's light, or None if it is blacked out or flared."""
-        light = Light.between(grey(picture), grey(self.median), self.body_px)
+        light = Light.between(picture, self.median, self.body_px)
         if not light.is_usable:
             return None
         relit = np.zeros(picture.shape, np.float32)
         blend_relit(picture, light, np.ones(picture.shape[:2], np.uint8), 1, relit)
         return cv2.convertScaleAbs(relit)
-
-
-def _median(images: list[np.ndarray]) -> np.ndarray:
-    return ranked(images, [len(images) // 2])[0]

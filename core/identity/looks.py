@@ -27,7 +27,7 @@ def look_vectors(frame: Foreground, blobs: np.ndarray, usual: Body) -> np.ndarra
         return np.empty((0, LOOK_LENGTH), np.float32)
     along = _ALONG if usual.is_lopsided else _ALONG - _ALONG.mean()
     maps = body_maps(blobs["pose"], blobs["length"], along * usual.length, _ACROSS * usual.width)
-    evidence = own_evidence(frame.evidence, frame.blobs.labels, blobs, maps)
+    evidence = own_evidence(frame.evidence, frame.blobs, blobs, maps)
     looks, gains = np.zeros((count, LOOK_LENGTH), np.float32), frame.light.at(blobs["pose"])
     _summarise(evidence, sample(frame.picture, maps), gains, not usual.is_lopsided, looks)
     looks[:, -len(SIZES) :] = np.log([blobs[name] for name in SIZES]).T

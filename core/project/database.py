@@ -209,6 +209,11 @@ class Database:
         self._is_unborn = False
         self._start_log()
 
+    @property
+    def writes(self) -> int:
+        """A count that rises with every write, and is far quicker to ask for than any fact."""
+        return self._connection.total_changes
+
     def fact(self, name: str) -> Any:
         found = self.query("SELECT json FROM facts WHERE name = ?", [name])
         return json.loads(found[0][0]) if found else None

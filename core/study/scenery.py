@@ -19,9 +19,9 @@ def glance(video: Video, frames: range) -> dict[int, np.ndarray]:
 
 
 def usual_picture(greys: list[np.ndarray]) -> np.ndarray:
-    from covey.core.foreground.survey import ranked
+    from covey.core.foreground.ranking import median
 
-    return ranked(greys)[len(greys) // 2]
+    return median(greys)
 
 
 def thumbnail(grey: np.ndarray) -> np.ndarray:

@@ -4,6 +4,7 @@ import numpy as np
 from numba import njit
 
 from covey.core.foreground.blobs import ANGLE, Blobs, X, Y
+from covey.core.foreground.posing import stray_surprise
 from covey.core.tracking.assignment import match
 from covey.core.tracking.body_track import BodyTrack
 
@@ -23,24 +24,12 @@ def assign_to_blobs(
     if not tracks or not len(blobs.table):
         return {}
     expected = np.array([track.expected() for track in tracks])
-    lengths, areas = np.array([(track.body.length, track.body.area) for track in tracks]).T
+    lengths = np.array([track.body.length for track in tracks], float)
+    areas = np.array([track.body.area for track in tracks], float)
     reaches = REACH_LENGTHS * lengths + REACH_SPREADS * spreads_px
     distances = _distances(expected, lengths, reaches, blobs.table, blobs.pixels)
-    near, blob_areas = np.isfinite(distances), blobs.table["area"]
-
-    # One seat per track that a blob could take, each explaining less than the one before.
-    seats = np.minimum(near.sum(0), blob_areas // areas.min() + 2).astype(int)
-    blob_of_seat = np.repeat(np.arange(len(seats)), seats)
-    rank = np.arange(len(blob_of_seat)) - (seats.cumsum() - seats)[blob_of_seat]
-    left_over = blob_areas[blob_of_seat] - rank * areas[distances.argmin(0)][blob_of_seat]
-    explained = np.minimum(np.maximum(left_over / usual_area / EXPLAINED_SHARE, 0), 1)
-    t, b = np.nonzero(near)
-    shrunk = np.maximum(np.log(SHRUNK_SHARE * areas[t] / blob_areas[b]), 0)
-    strays = distances[t, b] / (spreads_px + SLACK_LENGTHS * lengths)[t]
-    surprise = 2.5 * np.log1p(strays**2 / 3)  # heavy-tailed, because animals dart
-    costs = np.full(near.shape, np.inf)
-    costs[t, b] = SHRUNK_COST * shrunk + surprise
-    gains = FOUND_GAIN + EXPLAINED_GAIN * explained - costs[:, blob_of_seat]
+    scales = spreads_px + SLACK_LENGTHS * lengths
+    gains, blob_of_seat = _seat_gains(distances, scales, areas, blobs.table, float(usual_area))
 
     owners: dict[int, list[BodyTrack]] = {}
     for track, seat in match(gains):
@@ -71,7 +60,45 @@ def stray_pieces(owners: dict[int, list[BodyTrack]], blobs: Blobs) -> dict[int, 
     return dict(zip(spare["label"][pieces].tolist(), labels.tolist(), strict=True))
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True, error_model="numpy")
+def _seat_gains(
+    distances: np.ndarray,
+    scales: np.ndarray,
+    areas: np.ndarray,
+    table: np.ndarray,
+    usual_area: float,
+) -> tuple[np.ndarray, np.ndarray]:
+    """What each track gains in each seat, and each seat's blob.
+
+    A blob has a seat for each track that it could take, each explaining less than the one before.
+    """
+    seats, nearest = np.zeros(len(table), np.int64), np.zeros(len(table), np.int64)
+    for t in range(len(distances)):
+        for b in range(len(table)):
+            if distances[t, b] < np.inf:
+                seats[b] += 1
+                if distances[t, b] < distances[nearest[b], b]:
+                    nearest[b] = t
+    least_area, total = areas.min(), 0
+    for b in range(len(table)):
+        seats[b] = min(seats[b], int(table[b].area / least_area) + 2)
+        total += seats[b]
+    gains, blob_of_seat, seat = np.zeros((len(distances), total)), np.empty(total, np.int64), 0
+    for b in range(len(table)):
+        area = table[b].area
+        for rank in range(seats[b]):
+            left_over = (area - rank * areas[nearest[b]]) / usual_area / EXPLAINED_SHARE
+            gain = FOUND_GAIN + EXPLAINED_GAIN * min(max(left_over, 0.0), 1.0)
+            for t in range(len(distances)):
+                if distances[t, b] < np.inf:
+                    shrunk = max(np.log(SHRUNK_SHARE * areas[t] / area), 0.0)
+                    strayed = stray_surprise((distances[t, b] / scales[t]) ** 2)
+                    gains[t, seat] = gain - SHRUNK_COST * shrunk - strayed
+            blob_of_seat[seat], seat = b, seat + 1
+    return gains, blob_of_seat
+
+
+@njit(cache=True, fastmath={"reassoc", "nnan", "nsz"})
 def _distances(
     poses: np.ndarray,
     lengths: np.ndarray,
@@ -82,19 +109,20 @@ def _distances(
     """How far each body's head, middle and tail are from each blob. Infinite if out of reach."""
     distances = np.full((len(poses), len(table)), np.inf)
     for t in range(len(poses)):
-        x, y = poses[t, X], poses[t, Y]
-        dx, dy = np.cos(poses[t, ANGLE]) * lengths[t] / 3, np.sin(poses[t, ANGLE]) * lengths[t] / 3
+        x, y, angle = np.float32(poses[t, X]), np.float32(poses[t, Y]), poses[t, ANGLE]
+        dx = np.float32(np.cos(angle) * lengths[t] / 3)
+        dy = np.float32(np.sin(angle) * lengths[t] / 3)
         for b in range(len(table)):
             blob = table[b]
             left, top, width, height = blob.box[0], blob.box[1], blob.box[2], blob.box[3]
             if max(left - x, x - left - width, top - y, y - top - height) > reaches[t]:
                 continue
-            total = 0.0
-            for part in (-1, 0, 1):
-                nearest = np.inf
-                for i in range(blob.first, blob.first + blob.area, 1 + blob.area // 2000):
-                    across, down = pixels[i, 0] - x - part * dx, pixels[i, 1] - y - part * dy
-                    nearest = min(nearest, across * across + down * down)
-                total += np.sqrt(nearest) / 3
-            distances[t, b] = total
+            head = middle = tail = np.float32(1e18)
+            own = pixels[blob.first : blob.first + blob.area].reshape(-1)
+            for i in range(blob.area):
+                across, down = np.float32(own[2 * i]) - x, np.float32(own[2 * i + 1]) - y
+                head = min(head, (across - dx) * (across - dx) + (down - dy) * (down - dy))
+                middle = min(middle, across * across + down * down)
+                tail = min(tail, (across + dx) * (across + dx) + (down + dy) * (down + dy))
+            distances[t, b] = (np.sqrt(head) + np.sqrt(middle) + np.sqrt(tail)) / 3
     return distances

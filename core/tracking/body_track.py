@@ -50,6 +50,7 @@ class BodyTrack:
     buried_frames: int = 0
     buried_way: complex = 0
     """How far it has been carried along under others, in body lengths."""
+    excused_misfit: float = 0
     alone_frames: int = 0
     age_frames: int = 0
     has_moved: bool = False
@@ -107,6 +108,7 @@ class BodyTrack:
         self.body = body = self.body.at(pose)
         self.box, self.unseen_frames = box, 0
         self.alone_frames = self.alone_frames + 1 if alone else 0
+        self.excused_misfit *= not alone
         forward = _along(step, angle) / body.length
         self.age_frames += 1
         self.has_moved |= abs(place - self._born_at) > MOVED_LENGTHS * body.length

@@ -1,8 +1,10 @@
 """Tracking the foreground of a fixed camera, with a body for each animal."""
 
 from collections.abc import Sequence
+from concurrent.futures import Executor
 from copy import copy
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -21,7 +23,7 @@ from covey.core.tracking.association import assign_to_blobs, stray_pieces
 from covey.core.tracking.body_track import Agility, BodyTrack
 from covey.core.tracking.foresight import Foresight
 from covey.core.tracking.population import CONFIDENT_SCORE, KEEP_MARGIN, Population, rows_of
-from covey.core.tracking.responses import Responses
+from covey.core.tracking.responses import REMEMBERED_VIEWS, Responses
 from covey.core.tracking.results import FrameResult
 from covey.core.tracking.roster import Roster
 from covey.core.tracking.tracker import Numbering
@@ -32,8 +34,7 @@ FIRST_RETRAINING_S, RETRAINING_GROWTH = 6.0, 4  # each wait is longer than the l
 # An animal that has been alone for a while changes slowly, so it is studied only now and then:
 # its shape, its look and its score.
 STUDY_EVERY_S, SETTLED_STUDIES = 0.16, 4
-# A larger picture is segmented a frame ahead, on another thread, so against a floor one frame old.
-FORESEEN_PX = 500_000
+SETTLED_SCORE_STUDIES = 3  # the score is the dearest, and changes least
 
 
 class BodyMethod:
@@ -76,19 +77,17 @@ class BodyTracker:
         self._population.take_over(self._finder.scene.segment(picture), rows, absent)
 
     def flush(self) -> Clues:
-        self._foresight.rest()
         return self._recogniser.flush()
 
-    def foresee(self, frame: int, picture: np.ndarray) -> None:
-        if picture[..., 0].size >= FORESEEN_PX:
-            # The copy keeps the floor as it is now, whenever the other thread gets to it.
-            self._foresight.start(frame, copy(self._finder.scene).segment, picture)
+    def foresee(self, frame: int, picture: np.ndarray, helper: Executor) -> None:
+        # The copy keeps the floor as it is now, whenever the work is done.
+        self._foresight.offer(frame, partial(copy(self._finder.scene).segment, picture), helper)
 
     def step(
         self, frame: int, picture: np.ndarray, settings: Settings, explain: bool = False
     ) -> FrameResult:
         finder, population = self._finder, self._population
-        foreground = self._foresight.result(frame, finder.scene.segment, picture)
+        foreground = self._foresight.result(frame, partial(finder.scene.segment, picture))
         foreground, owners = self._assign(foreground)
         seen = [track for tracks in owners.values() for track in tracks]
         for track in seen:
@@ -96,7 +95,7 @@ class BodyTracker:
                 track.fragment = next(self._numbering.fragments)
 
         alone, contacts = self._untangler.sort_out(foreground, owners, population.room(settings))
-        responses, encounters = self._untangler.untangle(frame, foreground, contacts, settings)
+        solved, encounters = self._untangler.untangle(frame, foreground, contacts, settings)
         for encounter in encounters:
             self._recogniser.note(encounter)
         turnings = self._move_alone(frame, foreground, alone)
@@ -128,8 +127,7 @@ class BodyTracker:
         if explain and seen:
             everyone = self._untangler.respond(foreground, seen, settings)
             result = _with_trackers(result, everyone, seen)
-        touching = [track for contact in contacts for track in contact.tracks]
-        return _with_trackers(result, responses, touching) if responses else result
+        return _with_trackers(result, *solved) if solved else result
 
     def _assign(self, frame: Foreground) -> tuple[Foreground, dict[int, list[BodyTrack]]]:
         """The frame with broken animals made whole, and the tracks in each of its blobs."""
@@ -177,11 +175,13 @@ class BodyTracker:
 
     def _score(self, frame: Foreground, seen: list[BodyTrack], settings: Settings) -> None:
         """Score all now and then, and on every frame those that are new or about to be lost."""
-        routine = self._is_routine
+        routine, settled = self._is_routine, SETTLED_STUDIES * self._study_every
+        is_round = self._population.frames_done % (SETTLED_SCORE_STUDIES * self._study_every) == 0
         due = [
             track
             for track in seen
-            if routine
+            if is_round
+            or (routine and (track.alone_frames <= settled or len(track.views) < REMEMBERED_VIEWS))
             or (track.alone_frames and (not track.views or track.score < settings.threshold))
         ]
         if not due:

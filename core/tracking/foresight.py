@@ -1,32 +1,25 @@
-"""Starting on the next picture while this one is tracked."""
+"""Starting on the next pictures while this one is tracked."""
 
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Executor, Future
 from typing import Generic, TypeVar
-
-import numpy as np
 
 T = TypeVar("T")
 
 
 class Foresight(Generic[T]):
-    """Does the work that needs no tracks on another thread. It should mostly release the GIL."""
+    """Offers work that needs no tracks to another thread. It should mostly release the GIL."""
 
     def __init__(self) -> None:
-        self._thread: ThreadPoolExecutor | None = None
-        self._started: dict[int, Future[T]] = {}
+        self._offered: dict[int, tuple[Callable[[], T], Future[T]]] = {}
 
-    def start(self, frame: int, work: Callable[[np.ndarray], T], picture: np.ndarray) -> None:
-        self._thread = self._thread or ThreadPoolExecutor(1, "covey-foresee")
-        self._started[frame] = self._thread.submit(work, picture)
+    def offer(self, frame: int, work: Callable[[], T], helper: Executor) -> None:
+        if frame not in self._offered:  # else it was, before a pause
+            self._offered[frame] = work, helper.submit(work)
 
-    def rest(self) -> None:
-        """End the thread. What it had started is finished, and kept."""
-        if self._thread:
-            self._thread.shutdown()
-        self._thread = None
-
-    def result(self, frame: int, work: Callable[[np.ndarray], T], picture: np.ndarray) -> T:
-        """Of what was started for this frame, or else of doing it now."""
-        started = self._started.pop(frame, None)
-        return started.result() if started else work(picture)
+    def result(self, frame: int, otherwise: Callable[[], T]) -> T:
+        """Of the work offered for a frame. If the helper has not got to it, it is done here."""
+        if frame not in self._offered:
+            return otherwise()
+        work, future = self._offered.pop(frame)
+        return work() if future.cancel() else future.result()

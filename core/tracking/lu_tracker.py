@@ -1,6 +1,8 @@
 """Lu et al.'s method from end to end: subtract the background, then recognise each region."""
 
+from concurrent.futures import Executor
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -95,16 +97,15 @@ class LuTracker:
             self._remember(int(rows["animal"][row]), regions, index)
 
     def flush(self) -> Clues:
-        self._foresight.rest()
         return Clues()
 
-    def foresee(self, frame: int, picture: np.ndarray) -> None:
-        self._foresight.start(frame, self._method.regions, picture)
+    def foresee(self, frame: int, picture: np.ndarray, helper: Executor) -> None:
+        self._foresight.offer(frame, partial(self._method.regions, picture), helper)
 
     def step(
         self, frame: int, picture: np.ndarray, settings: Settings, explain: bool = False
     ) -> FrameResult:
-        regions = self._foresight.result(frame, self._method.regions, picture)
+        regions = self._foresight.result(frame, partial(self._method.regions, picture))
         overlaps = self._overlaps(regions)
         named = self._recognise(frame, regions, np.flatnonzero(~overlaps), settings)
         for animal, (index, _) in named.items():

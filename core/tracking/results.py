@@ -34,7 +34,7 @@ class FrameResult:
     """The candidates that it takes for animals."""
     rows: np.ndarray = field(default_factory=lambda: np.empty(0, ROW))
     trackers: dict[int, TrackerView] = field(default_factory=dict)
-    """By animal. While tracking foreground, only animals in contact have one."""
+    """By animal. While tracking foreground, only some animals in contact have one."""
     earlier_rows: np.ndarray = field(default_factory=lambda: np.empty(0, ROW))
     """Boxes on past frames of animals that have only now been accepted."""
     revised_from: int | None = None

@@ -1,6 +1,7 @@
 """What the engine asks of a tracking method."""
 
 from collections.abc import Callable, Iterator
+from concurrent.futures import Executor
 from dataclasses import dataclass
 from itertools import count
 from typing import Protocol, runtime_checkable
@@ -51,8 +52,8 @@ class Tracker(Protocol):
 class Foreseeing(Protocol):
     """A tracker that can start on a picture early."""
 
-    def foresee(self, frame: int, picture: np.ndarray) -> None:
-        """Be told the frame that follows the next `step`'s."""
+    def foresee(self, frame: int, picture: np.ndarray, helper: Executor) -> None:
+        """Be told of a frame, a few steps before its own."""
 
 
 class Method(Protocol):

@@ -1,5 +1,7 @@
 """Finding the blobs that animals share, and moving each animal to its own body there."""
 
+from itertools import compress
+
 import numpy as np
 
 from covey.core.foreground.finder import BodyFinder
@@ -16,6 +18,9 @@ SPARE_AREA = 0.45  # a blob this much larger than its animals may hold something
 STRETCHED_AREA = 1.5  # of a clump's least; up to this, one animal may have been joined to a shadow
 MOST_NEWCOMERS = 2  # in one blob
 NUDGE = 0.3  # of the way to the peak of a tracker's response
+
+Solved = tuple[Responses, list[BodyTrack]]
+"""Some trackers, and whose they are."""
 
 
 class Untangler:
@@ -50,22 +55,25 @@ class Untangler:
 
     def untangle(
         self, number: int, frame: Foreground, contacts: list[Contact], settings: Settings
-    ) -> tuple[Responses | None, list[Encounter]]:
-        """Move the tracks in contact. Gives their trackers, if solved, and the close calls."""
-        tracks = [track for contact in contacts for track in contact.tracks]
-        responses, encounters = None, []
-        to_bodies, nudges = np.zeros((len(tracks), len(tracks))), np.zeros((len(tracks), 2))
-        if tracks and settings.multitask:
-            poses = [body.pose for contact in contacts for body in contact.fit.bodies]
-            responses = self.respond(frame, tracks, settings, poses)
-            to_bodies, nudges = responses.to_centres, NUDGE * responses.peaks_xy / frame.factor
-        own = slice(0, 0)
-        for contact in contacts:
-            own = slice(own.stop, own.stop + len(contact.tracks))
-            costs = contact.settle(to_bodies[own, own], nudges[own], frame.outline)
+    ) -> tuple[Solved | None, list[Encounter]]:
+        """Move the tracks in contact. Gives the trackers that were needed, and the close calls."""
+        is_needed = [settings.multitask and contact.needs_trackers for contact in contacts]
+        needing = list(compress(contacts, is_needed))
+        tracks = [track for contact in needing for track in contact.tracks]
+        poses = [body.pose for contact in needing for body in contact.fit.bodies]
+        responses = self.respond(frame, tracks, settings, poses) if tracks else None
+        own, encounters = slice(0, 0), []
+        for contact, has_trackers in zip(contacts, is_needed, strict=True):
+            count = len(contact.tracks)
+            to_bodies, nudges = np.zeros((count, count)), np.zeros((count, 2))
+            if responses and has_trackers:
+                own = slice(own.stop, own.stop + count)
+                to_bodies = responses.to_centres[own, own]
+                nudges = NUDGE * responses.peaks_xy[own] / frame.factor
+            costs = contact.settle(to_bodies, nudges, frame.outline)
             contact.note_buried(self._finder.usual.area)
             encounters += contact.encounters(number, costs)
-        return responses, encounters
+        return (responses, tracks) if responses else None, encounters
 
     def respond(
         self,

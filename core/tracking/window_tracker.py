@@ -1,7 +1,9 @@
 """Tracking among sliding windows: Luo and Kim's method from end to end."""
 
 from collections.abc import Mapping
+from concurrent.futures import Executor
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
@@ -97,16 +99,15 @@ class WindowTracker:
         ]
 
     def flush(self) -> Clues:
-        self._foresight.rest()
         return Clues()
 
-    def foresee(self, frame: int, picture: np.ndarray) -> None:
-        self._foresight.start(frame, self._finder.pyramid, picture)
+    def foresee(self, frame: int, picture: np.ndarray, helper: Executor) -> None:
+        self._foresight.offer(frame, partial(self._finder.pyramid, picture), helper)
 
     def step(
         self, frame: int, picture: np.ndarray, settings: Settings, explain: bool = False
     ) -> FrameResult:
-        pyramid = self._foresight.result(frame, self._finder.pyramid, picture)
+        pyramid = self._foresight.result(frame, partial(self._finder.pyramid, picture))
         result = FrameResult(frame, picture, *self._finder.detect(frame, pyramid, settings))
         if self._before and self._tracks:
             result = self._follow(self._before, pyramid, result, settings)

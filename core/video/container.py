@@ -1,16 +1,17 @@
 """Video files, through FFmpeg."""
 
 import hashlib
-import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from itertools import islice
+from copy import copy
+from itertools import chain, groupby, islice
 from pathlib import Path
 
 import av
 import numpy as np
 
 from covey.core import Progress, limits
+from covey.core.cores import MOST_SHARERS, on_all_cores, thread_count
 from covey.core.errors import CoveyError
 from covey.core.video.decoding import Numbered, Run
 from covey.core.video.demuxing import DECODER_OPTIONS, Demuxer
@@ -20,7 +21,8 @@ from covey.core.video.indexing import index_file
 from covey.core.video.source import Video, check_frame
 from covey.core.video.upright import Uprighter
 
-MOST_DECODING_THREADS = 8
+# With keyframes this close, the start of each gap covers the video well, and saves decoding.
+WIDEST_KEYFRAME_GAP, WALKED_SHARE = 0.21, 0.3
 FINGERPRINT_PACKETS = 4  # at each of three places
 
 
@@ -78,9 +80,30 @@ class VideoFile(Video):
     def spread(self, count: int, frames: range) -> list[int]:
         keyframes = np.union1d(0, self._index.keyframes[:, 0])
         keyframes = keyframes[(keyframes >= frames.start) & (keyframes < frames.stop)]
-        if len(keyframes) < count / 2:
+        if len(keyframes) >= count / 2:
+            return keyframes[super().spread(count, range(len(keyframes)))].tolist()
+        gaps = np.diff([frames.start, *keyframes, frames.stop])
+        if gaps.max() > len(frames) * WIDEST_KEYFRAME_GAP:
             return super().spread(count, frames)
-        return keyframes[super().spread(count, range(len(keyframes)))].tolist()
+        shares = np.linspace(0, WALKED_SHARE, -(-count // len(keyframes)))
+        near = np.unique(keyframes[:, None] + (gaps[1:, None] * shares).astype(int))
+        return near[super().spread(count, range(len(near)))].tolist()
+
+    def read_all(
+        self, frames: list[int], prepare: Callable[[np.ndarray], np.ndarray]
+    ) -> list[np.ndarray]:
+        """Each core takes some of the keyframes, and the frames that follow them."""
+        runs = [list(run) for _, run in groupby(frames, self._index.keyframe_before)]
+        count = min(thread_count(), MOST_SHARERS, len(runs))
+
+        def read(part: int) -> list[np.ndarray]:
+            own = runs[part * len(runs) // count : (part + 1) * len(runs) // count]
+            with self._twin() as reader:
+                if len(runs) <= 2 * count:  # too few to share out evenly
+                    reader.favour_seeking()
+                return [prepare(reader.read(frame)) for run in own for frame in run]
+
+        return list(chain.from_iterable(on_all_cores(read, range(count))))
 
     def fingerprint(self) -> str:
         """Of compressed pictures, so that neither new tags nor another decoder changes it."""
@@ -96,13 +119,20 @@ class VideoFile(Video):
         return digest.hexdigest()
 
     def favour_seeking(self) -> None:
-        self._threads = min(os.cpu_count() or 1, MOST_DECODING_THREADS)
+        self._threads = thread_count()
         self.close()
 
     def close(self) -> None:
         if self._demuxer:
             self._demuxer.close()
         self._demuxer = self._run = self._current = self._coming = None
+
+    def _twin(self) -> "VideoFile":
+        """A second reader, which need not learn again what this one knows."""
+        twin = copy(self)
+        twin._demuxer, twin._upright, twin.on_damage = None, self._upright.twin(), None
+        twin.close()
+        return twin
 
     def _opened(self) -> Demuxer:
         if self._demuxer is None:

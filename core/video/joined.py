@@ -1,7 +1,7 @@
 """One recording that is split over several files."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 
@@ -72,6 +72,15 @@ class JoinedVideo(Video):
         check_frame(frame, len(self))
         number = self._starts.searchsorted(frame, "right") - 1
         return self._use(self._parts[number]).read(frame - int(self._starts[number]))
+
+    def read_all(
+        self, frames: list[int], prepare: Callable[[np.ndarray], np.ndarray]
+    ) -> list[np.ndarray]:
+        pictures = []
+        for part, start in zip(self._parts, self._starts.tolist(), strict=False):
+            if own := [frame - start for frame in frames if 0 <= frame - start < len(part)]:
+                pictures += self._use(part).read_all(own, prepare)
+        return pictures
 
     def spread(self, count: int, frames: range) -> list[int]:
         chosen = []

@@ -3,7 +3,8 @@
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable, Generator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import nullcontext
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -87,10 +88,21 @@ class Video(ABC):
         evenly = np.linspace(frames.start, frames.stop - 1, count).round().astype(int)
         return np.unique(evenly).tolist()
 
-    def stream(self, frames: range) -> Generator[tuple[int, np.ndarray], None, None]:
-        """Frames in order, decoded ahead on another thread. Do not `read` until it is closed."""
+    def read_all(
+        self, frames: list[int], prepare: Callable[[np.ndarray], np.ndarray]
+    ) -> list[np.ndarray]:
+        """Frames in rising order, each prepared as it is read."""
+        return [prepare(self.read(frame)) for frame in frames]
+
+    def stream(
+        self, frames: range, helper: Executor | None = None
+    ) -> Generator[tuple[int, np.ndarray], None, None]:
+        """Frames in order, decoded ahead on a thread of its own, or on a `helper` that has one.
+
+        Do not `read` until this is closed and the helper is idle.
+        """
         waiting = iter(frames)
-        with ThreadPoolExecutor(1, "covey-decode") as decoder:
+        with nullcontext(helper) if helper else ThreadPoolExecutor(1, "covey-decode") as decoder:
             ahead = deque(decoder.submit(self.read, n) for n in islice(waiting, READ_AHEAD_FRAMES))
             for frame in frames:
                 picture = ahead.popleft().result()

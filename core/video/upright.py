@@ -1,5 +1,6 @@
 """From a decoded picture to the one that people see."""
 
+from copy import copy
 from fractions import Fraction
 
 import av
@@ -29,6 +30,12 @@ class Uprighter:
         # Only ever stretch, so that no detail is lost.
         square_wh = round(width * max(aspect, 1)), round(height / min(aspect, 1))
         self.stored_size_wh, self.square_size_wh = map(self._turned, (self._coded_wh, square_wh))
+
+    def twin(self) -> "Uprighter":
+        """One for another thread."""
+        twin = copy(self)
+        twin._reformatter = VideoReformatter()
+        return twin
 
     def _turned(self, size_wh: tuple[int, int]) -> tuple[int, int]:
         return size_wh[::-1] if self._quarter_turns % 2 else size_wh

@@ -8,11 +8,13 @@ from exactly import exact
 from covey.core import api
 from covey.core.boxes import Box
 from covey.core.demo.rehearsal import rehearsal
+from covey.core.errors import CoveyError
 from covey.core.evaluation import evaluate
 from covey.core.project import Origin, Project, actions
 from covey.core.settings import Settings, presets
 from covey.core.tracking.body_tracker import BodyTracker
 from covey.core.tracking.results import FrameResult
+from covey.core.video.container import VideoFile
 
 
 def advance(engine, frames):
@@ -197,11 +199,12 @@ def test_the_most_lopsided_allowed_settings_still_train(project):
         assert np.isfinite(engine.preview(0).candidates.scores).all()
 
 
-def test_segmenting_ahead_gives_the_same_tracks_however_it_is_paused(
-    project, film, drawn, scene, tmp_path, monkeypatch
+@pytest.mark.parametrize("cores", [1, 8])
+def test_segmenting_ahead_gives_the_same_tracks_however_it_is_paused_or_shared_out(
+    project, film, drawn, scene, tmp_path, monkeypatch, cores
 ):
-    monkeypatch.setattr("covey.core.tracking.body_tracker.FORESEEN_PX", 0)
-    with api.Engine(project) as engine:
+    with api.Engine(project) as engine, monkeypatch.context() as patch:
+        patch.setattr("cv2.getNumThreads", lambda: cores)
         for frames in (12, 1, 11, 1000):  # the floor changes after every twelfth
             advance(engine, frames)
     with api.set_up(film, [drawn], project=tmp_path / "whole.covey") as whole:
@@ -214,3 +217,19 @@ def test_segmenting_ahead_gives_the_same_tracks_however_it_is_paused(
 def test_the_rehearsal_loads_the_kernels_of_contact_too():
     results = [step for step in rehearsal() if isinstance(step, FrameResult)]
     assert any(result.trackers for result in results)
+
+
+def test_every_frame_before_an_unreadable_one_is_tracked(project, monkeypatch):
+    read = VideoFile.read
+
+    def failing(video, frame):
+        if frame == 30:
+            raise CoveyError("The disk is gone.")
+        return read(video, frame)
+
+    with api.Engine(project) as engine:
+        engine.method()
+        monkeypatch.setattr(VideoFile, "read", failing)
+        with pytest.raises(CoveyError, match="disk is gone"):
+            advance(engine, 1000)
+    assert project.next_frame == 30

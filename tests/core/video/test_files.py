@@ -61,6 +61,9 @@ def assert_same_however_reached(path):
             if order is not backwards:
                 video.favour_seeking()
             assert [n for n in order if not np.array_equal(video.read(n), played[n])] == []
+    with open_video(path, stored) as video:
+        sample = video.spread(15, range(len(video)))
+        np.testing.assert_array_equal(video.read_all(sample, np.copy), [played[n] for n in sample])
     return played, damaged
 
 
@@ -316,3 +319,11 @@ def test_what_is_not_a_video_is_refused_by_name(tmp_path, name, content):
     (tmp_path / name).write_bytes(content)
     with pytest.raises(CoveyError, match=name):
         open_video(tmp_path / name)
+
+
+def test_a_sample_of_a_video_with_few_keyframes_keeps_close_behind_them(tmp_path):
+    path = encode(tmp_path / "a.mp4", "h264", {"g": "20", "sc_threshold": "0"}, range(120))
+    with open_video(path) as video:
+        sample = np.array(video.spread(21, range(120)))
+    assert (len(sample), set(sample // 20)) == (21, set(range(6)))
+    assert (sample % 20).max() <= 6
