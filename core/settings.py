@@ -58,9 +58,9 @@ class Settings(BaseModel):
         Wording(
             "Scene",
             "",
-            "Quick network",
-            "Track herds over twice as fast, with a few more mistakes to correct. "
-            "The network then rounds its numbers, and takes one look at each keyframe, not two.",
+            "Fewer keyframes",
+            "Run the network half as often. Herds are tracked faster, with more mistakes "
+            "to correct.",
         ),
     ] = False
 

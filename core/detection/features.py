@@ -33,11 +33,11 @@ _HISTOGRAM_SHARES = np.repeat([1 / 8, 1 / 24], [PATTERNS, 3 * COLOUR_BINS]).asty
 GRADIENT_NOISE_FLOOR = 4.0
 
 
-def _colour_bins() -> np.ndarray:
+def colour_places(luma_power: float = 1, chroma_spread: float = 24) -> np.ndarray:
     """Where each luma and chroma value falls among the bins. Natural colours are pale."""
     level = np.arange(256)
-    luma = level / 255
-    chroma = 0.5 + np.tanh((level - 128) / 24) / 2
+    luma = (level / 255) ** luma_power
+    chroma = 0.5 + np.tanh((level - 128) / chroma_spread) / 2
     return (np.stack([luma, chroma, chroma]) * (COLOUR_BINS - 1.001)).astype(np.float32)
 
 
@@ -48,7 +48,7 @@ def _uniform_patterns() -> np.ndarray:
     return np.where(changes <= 2, bits.sum(1), PATTERNS - 1).astype(np.uint8)
 
 
-COLOUR_PLACES, _UNIFORM_PATTERNS = _colour_bins(), _uniform_patterns()
+COLOUR_PLACES, _UNIFORM_PATTERNS = colour_places(), _uniform_patterns()
 
 
 def cell_map(rgb: np.ndarray) -> np.ndarray:

@@ -16,6 +16,7 @@ from covey.core.detection.candidates import Candidates
 from covey.core.detection.detector import Detector
 from covey.core.errors import CoveyError
 from covey.core.field.colours import colour_bands
+from covey.core.field.sizes import towards_neighbours
 from covey.core.field.views import View, Viewfinder
 from covey.core.identity.sparse import unit
 from covey.core.network.detr import Detr, Proposals
@@ -24,6 +25,7 @@ from covey.core.settings import Settings
 
 # The log of a drawn side over the network's. People leave a little more room round an animal.
 USUAL_LOOSENESS = 0.04
+TALLER = 0.05  # of the shorter side, for the feet, which the network often loses in the ground
 LOOSENESS_RANGE = (-0.1, 0.15)
 OFFERED_IOU = 0.5
 CLOSE_VIEWS_BODIES = (7, 4)
@@ -95,7 +97,7 @@ class Chooser:
             raise NothingOfferedError
         self._kinds = np.array([unit(_classes(found).mean(0)) for _, found in boxed])
         looseness = [np.log(e.box[2:] / found.boxes[0, 2:]).mean() for e, found in boxed]
-        self._style = np.exp(np.mean([USUAL_LOOSENESS, *np.clip(looseness, *LOOSENESS_RANGE)]))
+        self._looseness = np.mean([USUAL_LOOSENESS, *np.clip(looseness, *LOOSENESS_RANGE)])
         self.detector = self._teach(offered, pictures)
 
     def learner(self) -> Self:
@@ -127,7 +129,10 @@ class Chooser:
             found
         ) ** VOTING_POWER
         boxes = votes @ found.boxes / votes.sum(1, keepdims=True)
-        boxes = boxes_around(centres_xy(boxes), boxes[:, 2:] * self._style)
+        growth = self._looseness + towards_neighbours(boxes, standing, self.size_wh)[:, None]
+        sizes = boxes[:, 2:] * np.exp(growth)
+        sizes[:, 1] += TALLER * sizes.min(1)
+        boxes = boxes_around(centres_xy(boxes), sizes)
         boxes = clip_boxes(boxes, self.size_wh)
 
         # On their own frame, the user's boxes replace the network's.

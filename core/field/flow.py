@@ -76,16 +76,25 @@ def follow(
 
 
 def paths_back(
-    greys: dict[int, np.ndarray], boxes: np.ndarray, factor: int
+    greys: dict[int, np.ndarray], boxes: np.ndarray, factor: int, stride: int
 ) -> dict[int, np.ndarray]:
-    """Where boxes on the last of these frames were on each of them, oldest first."""
-    paths = {max(greys): boxes}
+    """Where boxes on the last of these frames were on each of them, oldest first.
+
+    They are followed over `stride` frames at a time, and taken to move evenly between.
+    """
+    later, paths = max(greys), {max(greys): boxes}
     step = own = np.zeros((len(boxes), 2))
-    for earlier in sorted(greys, reverse=True)[1:]:
-        flow = follow(greys[earlier + 1], greys[earlier], boxes, own, factor)
-        step = np.where(flow.trust[:, None] > 0, flow.shifts_xy, step)
-        own = VELOCITY_CARRIED * (centres_xy(boxes) + step - centres_xy(flow.with_camera(boxes)))
-        boxes = paths[earlier] = boxes + np.pad(step, ((0, 0), (0, 2)))
+    while later > min(greys):
+        # The first stride is short, as nothing is yet known of the motion.
+        earlier = max(later - (1 if len(paths) == 1 else stride), min(greys))
+        frames = later - earlier
+        flow = follow(greys[later], greys[earlier], boxes, frames * own, factor)
+        step = np.where(flow.trust[:, None] > 0, flow.shifts_xy / frames, step)
+        camera = (centres_xy(flow.with_camera(boxes)) - centres_xy(boxes)) / frames
+        own = VELOCITY_CARRIED * (step - camera)
+        for frame in range(later - 1, earlier - 1, -1):
+            boxes = paths[frame] = boxes + np.pad(step, ((0, 0), (0, 2)))
+        later = earlier
     return dict(sorted(paths.items()))
 
 

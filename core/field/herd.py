@@ -11,14 +11,14 @@ from covey.core.settings import Settings
 from covey.core.tracking.roster import Roster
 from covey.core.tracking.tracker import Numbering
 
-REVISABLE_KEYFRAMES = 6
-MOST_MISSED_KEYFRAMES = 4
+REVISABLE_KEYFRAMES = 12
+MOST_MISSED_KEYFRAMES = 6
 # A track is shown above one weight, and ends below another.
 WEIGHT_PER_TAU, OPENING_WEIGHT = 0.25, 0.6
-GONE_WEIGHT, UNSHOWN_GONE_WEIGHT = -0.6, -0.1
+GONE_WEIGHT, UNSHOWN_GONE_WEIGHT = -0.9, -0.4
 NEWCOMER_IOU, DUPLICATE_IOU = 0.5, 0.7
 BESIDE_BODIES = 3
-IN_PICTURE = 0.4  # of its area, for an animal to be in view
+IN_PICTURE = 0.5  # of its area, for an animal to be in view
 PACE_QUANTILE = 0.75
 
 

@@ -13,6 +13,8 @@ SCORE_GAIN, COLOUR_GAIN, SHOWN_GAIN = 0.1, 2.0, 0.1
 USUAL_COLOUR_LIKENESS = 0.93
 SEARCH_GROWTH, MOST_GROWTHS = 0.3, 2  # of a box, for each keyframe at which it was missed
 GROWN_WEIGHT, HOPELESS_OVERLAP = 0.8, 0.1
+PACE_WEIGHT, PACE_GAIN, PACE_PAR = 0.8, 0.5, 0.3
+STEADY_OVERLAPS = (0.4, 0.6)
 CLOSE_IOU, DOUBT_APART = 0.25, 25
 
 
@@ -33,6 +35,10 @@ def match_gains(
         wide = boxes_around(centres_xy(carried), carried[:, 2:] * grown)
         found = paths[frame]
         overlap += np.maximum(iou(carried, found), GROWN_WEIGHT * iou(wide, found)) / 3
+    at_pace = iou(as_boxes([track.box_at_pace(last) for track in tracks]), paths[last])
+    trust = np.interp([track.steadiness for track in tracks], STEADY_OVERLAPS, (0, 1))[:, None]
+    overlap = np.maximum(overlap, PACE_WEIGHT * trust * at_pace)
+    overlap += PACE_GAIN * trust * (at_pace - PACE_PAR)
     known = np.reshape([track.colours for track in tracks], (len(tracks), colours.shape[1]))
     likeness = unit(known) @ unit(colours).T - USUAL_COLOUR_LIKENESS
     shown = np.array([track.animal > 0 for track in tracks])[:, None]

@@ -27,16 +27,17 @@ from covey.core.tracking.roster import Roster
 from covey.core.tracking.tracker import Numbering
 
 BODY_WORK_PX = 32  # pictures are halved for as long as animals stay this large
-KEYFRAME_GAP_S = (0.3, 0.5)
+KEYFRAME_GAP_S = (0.34, 0.5)
 MOST_KEYFRAME_GAP_FRAMES = 12
-SECOND_LOOK_AFTER_FRAMES = 8  # where keyframes are this far apart, there is time for one
+QUICK_GAP_FACTOR = 2
+BACK_STRIDE_S, MOST_BACK_STRIDE_FRAMES = 0.13, 3
 KEYFRAME_TRAVEL = 0.5  # box widths that the animals may move between keyframes
 TRUSTED_WEIGHT, TRUSTED_SIZE_SCORE = 0.5, 0.6
 MOST_LESSONS, RETRAINING_GROWTH = 200, 1.4  # keyframes; each wait is longer than the last
-NEWCOMER_MARGIN, SURE_MARGIN = -0.1, 0.2  # of a score over the threshold
+NEWCOMER_MARGIN, SURE_MARGIN = -0.3, 0.2  # of a score over the threshold
 MISSED_SCORE = -0.3
-NUDGE = 0.1  # of the way to the peak of a tracker's response
-FOLLOW_EVERY_FRAMES = 2
+NUDGE = 0.2  # of the way to the peak of a tracker's response
+FOLLOW_EVERY_S, FOLLOW_EVERY_FRAMES = 0.1, (2, 4)
 CLEAR_COVER = 0.2  # of its box, that others may cover while its look is taken
 
 
@@ -66,6 +67,8 @@ class FieldTracker:
         roster = Roster(numbering, self._recogniser, self._chooser.body_px, method.fps)
         self._herd = Herd(numbering, roster, self._chooser.size_wh)
         self._factor = 2 ** max(int(np.log2(self._chooser.body_px / BODY_WORK_PX)), 0)
+        self._back_stride = min(max(round(BACK_STRIDE_S * method.fps), 1), MOST_BACK_STRIDE_FRAMES)
+        self._follow_every = int(np.clip(round(FOLLOW_EVERY_S * method.fps), *FOLLOW_EVERY_FRAMES))
         self._greys: dict[int, np.ndarray] = {}  # since the last keyframe
         self._keyframe_count = 0
         self._travel = 0.0
@@ -96,7 +99,7 @@ class FieldTracker:
         self._greys[frame] = grey
 
         revised_from = frame
-        if self._is_keyframe(frame):
+        if self._is_keyframe(frame, settings):
             result, revised_from = self._detect(result, small, settings), herd.revisable_from
         result.clues.extend(self._recognise(frame, picture, settings))
         rows = herd.rows(revised_from)
@@ -122,7 +125,7 @@ class FieldTracker:
         self, result: FrameResult, small: np.ndarray, settings: Settings, explain: bool
     ) -> FrameResult:
         """Let the trackers pull each box towards how its animal looked on the last keyframes."""
-        steers = settings.multitask and result.frame % FOLLOW_EVERY_FRAMES == 0
+        steers = settings.multitask and result.frame % self._follow_every == 0
         shown = [track for track in self._herd.shown if track.views]
         if not (self._follower and shown and (steers or explain)):
             return result
@@ -131,40 +134,39 @@ class FieldTracker:
         responses = self._follower.respond(
             windows, boxes, [track.views for track in shown], settings
         )
-        boxes[:, :2] += steers * NUDGE * responses.peaks_xy
-        for track, box in zip(shown, boxes, strict=True):
-            track.boxes[result.frame] = box
+        for track, peak_xy in zip(shown, responses.peaks_xy, strict=True):
+            track.nudge(result.frame, steers * NUDGE * peak_xy)
         views = responses.views([track.animal for track in shown])
         return replace(result, trackers=views, kept_features=responses.trackers.kept_features)
 
-    def _is_keyframe(self, frame: int) -> bool:
+    def _is_keyframe(self, frame: int, settings: Settings) -> bool:
         if not (self._herd.keyframes and self._keyframe_count) or frame in self._example_frames:
             return True
-        gap = frame - self._herd.keyframes[-1]
+        gap = (frame - self._herd.keyframes[-1]) / (QUICK_GAP_FACTOR if settings.quick else 1)
         least, most = (min(round(s * self._fps), MOST_KEYFRAME_GAP_FRAMES) for s in KEYFRAME_GAP_S)
         return gap >= most or (gap >= least and self._travel > KEYFRAME_TRAVEL)
 
-    def _views(self, frame: int, settings: Settings) -> list[View]:
-        herd, viewfinder = self._herd, self._chooser.viewfinder
-        known = as_boxes([track.box for track in herd.tracks if track.animal or track.weight > 0])
-        views = viewfinder.views(self._keyframe_count, known)
-        gap = frame - herd.keyframes[-1] if herd.keyframes else 0
-        if gap >= SECOND_LOOK_AFTER_FRAMES and not settings.quick:
-            return [*views, viewfinder.second_look(self._keyframe_count, views[0])]
-        return views
+    def _views(self, frame: int) -> list[View]:
+        # After a take-over, go by the stored boxes: previews then look in one place whatever
+        # the settings, and the network need not run again.
+        seen_on = frame if self._keyframe_count else frame - 1
+        known = [t.boxes[seen_on] for t in self._herd.tracks if t.animal or t.weight > 0]
+        return self._chooser.viewfinder.views(self._keyframe_count, as_boxes(known))
 
     def _detect(self, result: FrameResult, small: np.ndarray, settings: Settings) -> FrameResult:
         herd, frame, picture = self._herd, result.frame, result.picture
-        views = self._views(frame, settings)
+        views = self._views(frame)
         found, features = self._chooser.candidates(frame, picture, views, settings)
         herd.keyframes.append(frame)
         margins, colours = found.scores - settings.threshold, colour_bands(picture, found.boxes)
-        paths = paths_back(self._greys, found.boxes, self._factor)
+        paths = paths_back(self._greys, found.boxes, self._factor, self._back_stride)
         pairs = dict(match(match_gains(herd.tracks, herd.keyframes, paths, margins, colours)))
 
+        is_clear = _are_clear(herd.boxes)
         for row, track in enumerate(herd.tracks):
             if (n := pairs.get(row)) is not None:
-                track.correct(frame, found.boxes[n], colours[n], sure=margins[n] > SURE_MARGIN)
+                own = colours[n] if is_clear[row] else None
+                track.correct(frame, found.boxes[n], own, sure=margins[n] > SURE_MARGIN)
                 track.weigh(margins[n], found.scores[n])
             elif any(view.holds(track.box[None])[0] for view in views):
                 track.weigh(None, MISSED_SCORE)
@@ -202,8 +204,8 @@ class FieldTracker:
     def _recognise(self, frame: int, picture: np.ndarray, settings: Settings) -> Clues:
         shown, recent = self._herd.shown, self._herd.keyframes[-1]
         boxes = as_boxes([track.box for track in shown])
-        cover = shared_area(boxes, boxes).sum(1) / boxes[:, 2:].prod(1) - 1
-        clear = [n for n, t in enumerate(shown) if cover[n] < CLEAR_COVER and t.last_seen >= recent]
+        is_clear = _are_clear(boxes)
+        clear = [n for n, t in enumerate(shown) if is_clear[n] and t.last_seen >= recent]
         looks = colour_bands(picture, boxes[clear])
         alone = {shown[n].fragment: look for n, look in zip(clear, looks, strict=True)}
         for encounter in close_calls(frame, shown):
@@ -213,3 +215,7 @@ class FieldTracker:
         return self._recogniser.observe(
             frame, alone, {t.fragment: t.animal for t in shown}, patient
         )
+
+
+def _are_clear(boxes: np.ndarray) -> np.ndarray:
+    return shared_area(boxes, boxes).sum(1) / boxes[:, 2:].prod(1) - 1 < CLEAR_COVER

@@ -13,7 +13,7 @@ MOST_ENLARGEMENT = 3.0
 MARGIN_BODIES = 2.5
 WIDEST_ASPECT = 3.5
 WORTH_CROPPING = 0.6  # of the picture
-SWEEP_EVERY_KEYFRAMES = 4
+SWEEP_EVERY_KEYFRAMES = 6
 OVERLAP_BODIES = 1.5
 HELD_SHARE = 0.8  # of a box, for a view to hold it
 MOST_TILES = 9
@@ -43,15 +43,14 @@ class Viewfinder:
         size = np.minimum(bodies * self._body_px * np.array([1, 0.75]), self._size)
         return self._view(np.clip(centres_xy(box) - size / 2, 0, self._size - size), size)
 
-    def second_look(self, keyframe: int, view: View) -> View:
-        """Half of a view, by turns, closer and mirrored so that the network errs differently."""
-        corner, size = np.array(view.region[:2]), np.array(view.region[2:], float)
-        half = size.copy()
-        half[size.argmax()] = min(size.max() / 2 + OVERLAP_BODIES * self._body_px, size.max())
-        return replace(self._view(corner + keyframe % 2 * (size - half), half), mirrored=True)
-
     def views(self, keyframe: int, known: np.ndarray) -> list[View]:
-        """The views for the nth keyframe, given where animals are thought to be."""
+        """The views for the nth keyframe, given where animals are thought to be.
+
+        Every other keyframe is mirrored, so that the network does not repeat its mistakes.
+        """
+        return [replace(view, mirrored=bool(keyframe % 2)) for view in self._over(keyframe, known)]
+
+    def _over(self, keyframe: int, known: np.ndarray) -> list[View]:
         if not len(known):
             return self.whole
         margin = MARGIN_BODIES * self._body_px
@@ -62,9 +61,8 @@ class Viewfinder:
             return self.whole
         close = self._tiles(np.clip((near + far - size) / 2, 0, self._size - size), size)
         sweep, due = divmod(keyframe, SWEEP_EVERY_KEYFRAMES)
-        if due:
-            return close
-        return self.whole if len(self.whole) == 1 else [*close, self.whole[sweep % len(self.whole)]]
+        # A sweep is too coarse to stand in for the close views: it would miss known animals.
+        return close if due else [*close, self.whole[sweep % len(self.whole)]]
 
     def _tiles(self, corner: np.ndarray, size: np.ndarray) -> list[View]:
         """As few overlapping views of a region as keep the animals large enough."""

@@ -17,7 +17,7 @@ from covey.core.project.overlay import Overlay
 from covey.core.regions.fence import fence_of
 
 # Seen from the side, an animal's look changes with its pose and its ground for long spells.
-DRIFT_IN_ARENAS, DRIFT_OUTDOORS = 1.0, 8.0
+DRIFT_IN_ARENAS, DRIFT_OUTDOORS = 1.0, 6.5
 PERSONS_WORD = 1e5  # in log likelihood; no evidence comes near it
 
 

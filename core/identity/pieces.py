@@ -15,7 +15,7 @@ DOUBT_SCALE, MOST_DOUBT = 0.8, 12.0  # a fit can slip without motion ever showin
 FORBIDDEN = 1e3
 ENTRY_AT_EDGE, ENTRY_ELSEWHERE, ENTRY_WHEN_CLOSED = 1.0, 3.5, 25.0
 # Of a return from anywhere, over that of a newcomer. Outdoors, looks are already distrusted.
-RETURN_IN_ARENAS, RETURN_OUTDOORS = 5.0, 2.0
+RETURN_IN_ARENAS, RETURN_OUTDOORS = 5.0, 1.0
 WANDER_BODIES_PER_S = 0.8
 EDGE_BODIES = 1.0
 

@@ -53,7 +53,7 @@ class Detr:
         # Left at 0, it would pin a thread to every core, whatever this process's share.
         options.intra_op_num_threads = cv2.getNumThreads()
         # Between keyframes the cores are wanted for tracking.
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        options.add_session_config_entry("session.force_spinning_stop", "1")
         options.enable_mem_pattern = False  # each crop has a shape of its own
         # The integer graph is laid out already, and the runtime's rearranging makes it slower.
         options.add_session_config_entry("session.disable_quant_qdq", "1")

@@ -10,8 +10,6 @@ from covey.core.network.detr_graph import BLOCKS_PER_STAGE, GraphBuilder, normal
 
 # Without VNNI, x86 sums two products in 16 bits. Few values are large enough to saturate that.
 LARGEST_WEIGHT = 127
-# The network magnifies early errors, so it starts in floats.
-FLOAT_BLOCKS = 1
 # Of the values that the made-up picture gives. The last stage answers more to real things.
 HEADROOM, LAST_STAGE_HEADROOM = 0.9, 1.5
 LAST_STAGE_CHANNELS = 2048
@@ -27,7 +25,8 @@ def quantised(model: ModelProto) -> ModelProto:
     nodes = list(model.graph.node)
     kinds = [node.op_type for node in nodes]
     block_ends = [n + 2 for n, kind in enumerate(kinds) if kind == "Add"]  # each has a ReLU
-    first, last = block_ends[FLOAT_BLOCKS - 1], block_ends[sum(BLOCKS_PER_STAGE) - 1] - 1
+    # The network magnifies early errors, so its stem stays in floats.
+    first, last = kinds.index("MaxPool") + 1, block_ends[sum(BLOCKS_PER_STAGE) - 1] - 1
     b = _Rewriter({c.name: numpy_helper.to_array(c) for c in model.graph.initializer}, nodes)
     stem = nodes[kinds.index("Conv") : first]
     normalised_planes(b, name=stem[0].input[0])

@@ -17,7 +17,7 @@ FILE_NAME, FILE_BYTES = "model.safetensors", 166_587_896
 FILE_SHA256 = "830f5e2eeaada8c8c8281779dcc8ab12833972eb8514ed0a35be6c1d4420ad81"
 DESCRIPTION = f"{REPOSITORY} ({FILE_BYTES / 1e6:.0f} MB, Apache-2.0) from huggingface.co"
 GRAPH_NAME = f"detr-resnet-50-{REVISION[:8]}-v1.onnx"
-INTEGER_GRAPH_NAME = f"detr-resnet-50-{REVISION[:8]}-int8-v1.onnx"
+INTEGER_GRAPH_NAME = f"detr-resnet-50-{REVISION[:8]}-int8-v2.onnx"
 
 
 def graph_path() -> Path:
@@ -37,10 +37,11 @@ def install_from(folder: Path) -> None:
         if hashlib.file_digest(file, "sha256").hexdigest() != FILE_SHA256:
             raise CoveyError(f"{FILE_NAME} is damaged, or is not that of {REPOSITORY}.")
     _store(build_graph(load_file(folder / FILE_NAME)).SerializeToString(), GRAPH_NAME)
+    integer_graph()  # now, so that the first box does not wait for it
 
 
 def integer_graph() -> Path:
-    """The installed graph's 8-bit twin, which is made beside it when it is first wanted."""
+    """The installed graph's 8-bit twin, which is made beside it if it is missing."""
     twin = graph_path().with_name(INTEGER_GRAPH_NAME)
     if not twin.exists():
         import onnx

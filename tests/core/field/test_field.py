@@ -4,8 +4,9 @@ import pytest
 
 from covey.core import api
 from covey.core.boxes import Box, iou
+from covey.core.errors import CoveyError
 from covey.core.evaluation import evaluate
-from covey.core.field.views import SMALLEST_BODY_PX, Viewfinder
+from covey.core.field.views import SMALLEST_BODY_PX, SWEEP_EVERY_KEYFRAMES, Viewfinder
 from covey.core.network import weights
 from covey.core.network.detr import Proposals
 from covey.core.project import actions
@@ -19,6 +20,7 @@ def stand_in(monkeypatch, no_network):
     monkeypatch.setattr("covey.core.engine.probe.Detr", lambda _: network)
     weights.graph_path().parent.mkdir()
     weights.graph_path().touch()
+    weights.graph_path().with_name(weights.INTEGER_GRAPH_NAME).touch()
     return network
 
 
@@ -43,14 +45,14 @@ def test_the_example_decides_and_boxes_are_carried_between_keyframes(tmp_path, s
     assert len(set(stand_in.frames_seen)) < pastures.FRAMES / 5
 
 
-def test_quick_looks_once_a_keyframe_through_the_integer_graph(tmp_path, stand_in, monkeypatch):
-    asked = []
-    monkeypatch.setattr(weights, "integer_graph", lambda: asked.append(True))
+def test_quick_runs_the_network_half_as_often(tmp_path, stand_in):
     with pasture(tmp_path) as project:
+        api.track(project)
+        usual = len(stand_in.frames_seen)
         project.settings = project.settings.changed({"quick": True})
+        project.retrack_from(0)
         assert evaluate(api.track(project).rows(), pastures.truth()).idf1 == 100
-    assert asked == [True]
-    assert len(stand_in.frames_seen) == len(set(stand_in.frames_seen))
+    assert len(stand_in.frames_seen) - usual == (usual + 1) // 2  # both begin on the first frame
 
 
 def test_a_dish_that_the_network_makes_nothing_of_keeps_foreground(project, stand_in, monkeypatch):
@@ -123,3 +125,24 @@ def test_views_tile_4k_for_small_animals_and_then_close_in_on_them():
     (close,) = finder.views(1, herd)
     assert close.holds(herd).all()
     assert close.scale > finder.whole[0].scale
+
+
+def test_every_other_keyframe_is_mirrored():
+    finder = Viewfinder((1280, 720), body_px=80)
+    assert [finder.views(n, np.empty((0, 4)))[0].mirrored for n in range(4)] == [False, True] * 2
+
+
+def test_a_sweep_comes_on_top_of_the_close_view():
+    finder, herd = Viewfinder((1280, 720), body_px=50), np.array([(600, 300, 50, 50)], float)
+    looks = [finder.views(n, herd) for n in range(1, SWEEP_EVERY_KEYFRAMES + 1)]
+    assert len({views[0].region for views in looks}) == 1
+    assert [view for views in looks for view in views[1:]] == finder.whole
+
+
+def test_the_exact_graph_serves_where_its_twin_cannot_be_saved(tmp_path, stand_in, monkeypatch):
+    def read_only():
+        raise CoveyError("The network cannot be saved.")
+
+    monkeypatch.setattr(weights, "integer_graph", read_only)
+    with pasture(tmp_path) as project, api.Engine(project) as engine:
+        assert engine.method().summary.startswith("A pretrained network proposes")
