@@ -14,6 +14,7 @@ from covey.core.video import Video
 CACHE_BYTES = 250_000_000
 MOST_CACHED = 90
 NEAR_FRAMES = 2  # a step, not a jump; so many are kept ready on either side
+PAINTING_S = 0.02  # a step to a ready frame has the cores to itself for so long
 RESTING_S = 0.25  # after a jump; any sooner, reading round about would hold up scrubbing
 
 
@@ -40,7 +41,7 @@ class FrameReader(QObject):
         self._is_closed = False
         self._found.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
 
-    def request(self, frame: int) -> None:
+    def request(self, frame: int, is_playing: bool = False) -> None:
         move, self._wanted = frame - self._wanted, frame
         self._asked += 1
         self._replaced.set()
@@ -49,6 +50,8 @@ class FrameReader(QObject):
         if picture is not None:
             self._found.emit(self._asked, frame, picture)
         ticket = self._asked if picture is None else None
+        if picture is not None and not is_playing:
+            self._thread.submit(self._replaced.wait, PAINTING_S)
         self._thread.submit(self._serve, frame, move, ticket, self._replaced)
 
     def close(self) -> None:

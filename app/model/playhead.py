@@ -41,7 +41,7 @@ class Playhead(QObject):
 
     def seek(self, frame: int) -> None:
         self.frame = int(np.clip(frame, 0, self._whole[-1]))
-        self._reader.request(self.frame)
+        self._reader.request(self.frame, self.is_playing)
         self.sought.emit()
 
     def step(self, frames: int) -> None:
