@@ -7,6 +7,7 @@ Clips are as for `accuracy.py`. Each is corrected until it reaches its kind's go
 
 import argparse
 import json
+import os
 import shutil
 import sys
 import tempfile
@@ -76,6 +77,7 @@ def correct(folder, seed, kept):
 def plot(curves, path):
     import pyqtgraph as pg
 
+    os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     pg.mkQApp()
     pg.setConfigOptions(background="w", foreground="k", antialias=True)
     chart = pg.PlotWidget(title="Accuracy against actions, for a simulated user")

@@ -91,7 +91,7 @@ def threshold(folder, clip):
     return step
 
 
-def bytetrack(folder, clip, quick=False):
+def bytetrack(folder, clip, in_integers=False):
     """Covey's network on every frame, and ByteTrack."""
     import cv2
     import numpy as np
@@ -102,7 +102,7 @@ def bytetrack(folder, clip, quick=False):
     from covey.core.network.detr import Detr
     from covey.core.network.weights import graph_path, integer_graph
 
-    network = Detr(integer_graph() if quick else graph_path())
+    network = Detr(integer_graph() if in_integers else graph_path())
     tracker = ByteTrackTracker(frame_rate=clip["fps"])
 
     def step(_, picture):
@@ -152,7 +152,7 @@ PEERS = {
     "decode": lambda *_: lambda *_: [],
     "threshold": threshold,
     "bytetrack": bytetrack,
-    "bytetrack-int8": partial(bytetrack, quick=True),
+    "bytetrack-int8": partial(bytetrack, in_integers=True),
     "csrt": csrt,
 }
 

@@ -25,6 +25,8 @@ import numpy as np
 
 from covey.core import settings
 from covey.core.demo import DemoScene, write_demo
+from covey.core.evaluation import evaluate
+from covey.core.formats.mot import read_mot
 from covey.core.network import weights
 
 HERE = Path(__file__).parent
@@ -64,6 +66,11 @@ def timed(*command, **environment):
 
 def about(folder):
     return json.loads((folder / "clip.json").read_text())
+
+
+def idf1(folder, tracks):
+    found, truth = read_mot(tracks), read_mot(folder / "gt.txt")
+    return evaluate(found, truth, about(folder)["body_px"]).idf1
 
 
 def covey(folder, *options):
@@ -111,15 +118,19 @@ def peer_seconds(args, name, folder):
 
 def race(args, names, ours, peers):
     """Covey's presets beside the peers, of which the first is bare decoding."""
-    columns, table = (*ours, *peers), []
+    columns, table, scored = (*ours, *peers), [], {}
     print(f"{'fps':12}", *(f"{each:>15}" for each in (*columns, "peak MB")))
     for folder in (args.clips / name for name in names):
         runs = [covey(folder, "--preset", preset) for preset in ours]
         seconds = [run.seconds for run in runs] + [peer_seconds(args, p, folder) for p in peers]
+        if peers[-1] not in PEER_FRAMES:
+            scored[folder.name] = round(idf1(folder, KEPT / "peer.txt"), 1)
         table.append(about(folder)["frames"] / np.array(seconds))
         print(f"{folder.name:12}", *(f"{x:15.1f}" for x in (*table[-1], runs[0].peak_mb)))
     means = dict(zip(columns, map(geometric_mean, np.transpose(table)), strict=True))
     print(f"{'geo. mean':12}", *(f"{x:15.1f}" for x in means.values()))
+    if scored:
+        print(f"IDF1 of {peers[-1]}:", scored)
     for preset in ours:
         gains = (f"{means[preset] / means[peer]:.2f}× {peer}" for peer in peers[1:])
         print(
