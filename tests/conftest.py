@@ -73,3 +73,4 @@ def no_network(monkeypatch, tmp_path):
 
     monkeypatch.setenv("COVEY_CACHE", str(tmp_path / "cache"))
     monkeypatch.setattr("huggingface_hub.hf_hub_download", unreachable)
+    monkeypatch.setattr(weights, "integer_graph", weights.graph_path)  # a stand-in has no twin

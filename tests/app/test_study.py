@@ -10,7 +10,6 @@ from PySide6.QtWidgets import QApplication, QDialog, QDoubleSpinBox
 
 from covey.app.model.worker import State
 from covey.app.study.queue import BatchWindow
-from covey.core.batch import running
 from covey.core.batch.pools import LocalPool
 from covey.core.regions.fence import NOWHERE, fence_of
 from covey.core.regions.layout import read_layout
@@ -151,7 +150,7 @@ def test_from_a_scale_to_plots_and_a_table_and_a_late_arena(ready, video, scene)
 
 def test_the_queue_ranks_opens_and_takes_corrections_in(ready, video, tmp_path, monkeypatch):
     monkeypatch.setattr(LocalPool, "_run", lambda pool, job: job.run(pool._template))
-    monkeypatch.setattr(running, "cpu_count", lambda: 1)
+    monkeypatch.setattr("joblib.cpu_count", lambda: 1)
     user, trials = ready, tmp_path / "trials"
     trials.mkdir()
     shutil.copy(video, trials / "a.mp4")

@@ -20,7 +20,6 @@ def stand_in(monkeypatch, no_network):
     monkeypatch.setattr("covey.core.engine.probe.Detr", lambda _: network)
     weights.graph_path().parent.mkdir()
     weights.graph_path().touch()
-    weights.graph_path().with_name(weights.INTEGER_GRAPH_NAME).touch()
     return network
 
 

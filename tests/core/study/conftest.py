@@ -3,7 +3,6 @@ from itertools import count
 import numpy as np
 import pytest
 
-from covey.core.batch import running
 from covey.core.batch.pools import LocalPool
 from covey.core.boxes import boxes_around
 from covey.core.project import Origin, Project
@@ -50,5 +49,5 @@ def here(monkeypatch):
         return job.run(pool._template)
 
     monkeypatch.setattr(LocalPool, "_run", run)
-    monkeypatch.setattr(running, "cpu_count", lambda: 1)
+    monkeypatch.setattr("joblib.cpu_count", lambda: 1)
     return given
