@@ -17,7 +17,11 @@ def thread_count() -> int:
     return min(cv2.getNumThreads(), MOST_THREADS)
 
 
+def sharer_count() -> int:
+    return min(thread_count(), MOST_SHARERS)
+
+
 def on_all_cores(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
     """As `map`, for work that mostly releases the GIL."""
-    with ThreadPoolExecutor(min(thread_count(), MOST_SHARERS), "covey-share") as threads:
+    with ThreadPoolExecutor(sharer_count(), "covey-share") as threads:
         return list(threads.map(work, items))

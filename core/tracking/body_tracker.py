@@ -69,6 +69,7 @@ class BodyTracker:
         self._population = Population(self._finder, numbering, roster, fps)
         self._retrain_at = FIRST_RETRAINING_S * fps
         self._study_every = max(round(STUDY_EVERY_S * fps), 1)
+        self._settled_frames = SETTLED_STUDIES * self._study_every
         self._foresight = Foresight[Foreground]()
 
     def take_over(
@@ -163,7 +164,7 @@ class BodyTracker:
 
     def _study(self, frame: Foreground, alone: dict[int, BodyTrack]) -> list[int]:
         """Learn the shapes of the lone animals that are due. Gives their blobs."""
-        routine, settled = self._is_routine, SETTLED_STUDIES * self._study_every
+        routine, settled = self._is_routine, self._settled_frames
         due = [index for index, track in alone.items() if routine or track.alone_frames <= settled]
         if due:
             poses = np.array([alone[index].body.pose for index in due])
@@ -175,7 +176,7 @@ class BodyTracker:
 
     def _score(self, frame: Foreground, seen: list[BodyTrack], settings: Settings) -> None:
         """Score all now and then, and on every frame those that are new or about to be lost."""
-        routine, settled = self._is_routine, SETTLED_STUDIES * self._study_every
+        routine, settled = self._is_routine, self._settled_frames
         is_round = self._population.frames_done % (SETTLED_SCORE_STUDIES * self._study_every) == 0
         due = [
             track

@@ -43,12 +43,12 @@ class Contact:
     @cached_property
     def surprises(self) -> np.ndarray:
         """How unlikely each track's move to each body is."""
-        tapers, found = [body.taper for body in self.fit.bodies], []
+        found = []
         for track, spread in zip(self.tracks, self.spreads, strict=True):
             expected = track.expected()
-            for body, taper in zip(self.fit.bodies, tapers, strict=True):
-                found.append(surprise(track.oriented(body.pose, taper), expected, spread))
-        return np.array(found).reshape(len(tapers), -1)
+            for body in self.fit.bodies:
+                found.append(surprise(track.oriented(body.pose, body.taper), expected, spread))
+        return np.array(found).reshape(len(self.tracks), -1)
 
     @property
     def needs_trackers(self) -> bool:

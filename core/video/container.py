@@ -11,7 +11,7 @@ import av
 import numpy as np
 
 from covey.core import Progress, limits
-from covey.core.cores import MOST_SHARERS, on_all_cores, thread_count
+from covey.core.cores import on_all_cores, sharer_count, thread_count
 from covey.core.errors import CoveyError
 from covey.core.video.decoding import Numbered, Run
 from covey.core.video.demuxing import DECODER_OPTIONS, Demuxer
@@ -94,7 +94,7 @@ class VideoFile(Video):
     ) -> list[np.ndarray]:
         """Each core takes some of the keyframes, and the frames that follow them."""
         runs = [list(run) for _, run in groupby(frames, self._index.keyframe_before)]
-        count = min(thread_count(), MOST_SHARERS, len(runs))
+        count = min(sharer_count(), len(runs))
 
         def read(part: int) -> list[np.ndarray]:
             own = runs[part * len(runs) // count : (part + 1) * len(runs) // count]
